@@ -1,0 +1,71 @@
+package spec
+
+import nomad "github.com/hashicorp/nomad/api"
+
+// Evaluation is Nomad's evaluation, with what was in force when it was decided.
+type Evaluation struct {
+	nomad.Evaluation
+
+	ImplicitConstraints []Constraint
+	Decisions           []Decision `json:",omitempty"` // one for each group
+}
+
+// Allocation is Nomad's allocation, with why it is where it is.
+type Allocation struct {
+	nomad.Allocation
+
+	ImplicitConstraints []Constraint
+	Decision            *Decision `json:",omitempty"`
+}
+
+// Decision explains the placement of one group, as things stood at the time.
+type Decision struct {
+	Group    string
+	Nodes    int
+	Feasible int
+
+	// Checks are the user's constraints, the implicit ones, and any standing
+	// check (datacenter, driver and so on) that excluded a node.
+	Checks []Check
+
+	// Steps say how the node was chosen among those with room.
+	Steps []Step `json:",omitempty"`
+
+	// Wait says why work is still unplaced.
+	Wait *Wait `json:",omitempty"`
+}
+
+// Check is one condition as it was applied to the nodes.
+type Check struct {
+	Constraint
+
+	// Standing marks a check that is no constraint, such as the datacenter.
+	Standing bool `json:",omitempty"`
+
+	Excluded int    // nodes that fail it
+	Have     string `json:",omitempty"` // the chosen node's value
+}
+
+// Step is one strategy's or score's part in choosing a node.
+type Step struct {
+	Name      string
+	Score     float64 // the chosen node's
+	Remaining int     // candidates left afterwards
+}
+
+// Wait says why work waits.
+type Wait struct {
+	Cause  Cause
+	Detail string
+}
+
+// Cause is the kind of thing that work waits for.
+type Cause string
+
+// The causes of waiting.
+const (
+	NoNode    Cause = "no node"   // there are no ready nodes at all
+	NoMatch   Cause = "no match"  // no node is eligible
+	NoRoom    Cause = "no room"   // every eligible node is full
+	Undecided Cause = "undecided" // the search for a parallel cluster ran out of steps
+)

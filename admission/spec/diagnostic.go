@@ -1,0 +1,81 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Severity says whether a diagnostic refuses the job.
+type Severity string
+
+// An Error refuses the job; a Warning does not.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Diagnostic is one finding about a job or another input file.
+type Diagnostic struct {
+	Severity Severity
+	Rule     string // the hook or rule that found it
+	Summary  string // what is wrong, in a few words
+	Detail   string // the particulars and the remedy
+	Path     Path
+
+	// Range is where in the source it is, when there is a source.
+	Range *Range `json:",omitempty"`
+}
+
+// Range is a stretch of a source file. Lines and columns count from 1.
+type Range struct {
+	File      string
+	Line      int
+	Column    int
+	EndLine   int
+	EndColumn int
+	Source    string // the text of Line
+}
+
+// String returns the diagnostic on one line, starting with its place.
+func (d Diagnostic) String() string {
+	text := d.Summary
+	if d.Detail != "" {
+		text += ": " + d.Detail
+	}
+	switch {
+	case d.Range != nil:
+		return fmt.Sprintf("%s line %d: %s", d.Range.File, d.Range.Line, text)
+	case d.Path != "":
+		return fmt.Sprintf("%s: %s", d.Path, text)
+	}
+	return text
+}
+
+// Diagnostics is every finding about one input.
+type Diagnostics []Diagnostic
+
+// HasErrors reports whether any diagnostic is an error.
+func (ds Diagnostics) HasErrors() bool {
+	return slices.ContainsFunc(ds, func(d Diagnostic) bool { return d.Severity == Error })
+}
+
+// Lines returns the diagnostics of one severity, a line each.
+func (ds Diagnostics) Lines(severity Severity) []string {
+	lines := []string{}
+	for _, d := range ds {
+		if d.Severity == severity {
+			lines = append(lines, d.String())
+		}
+	}
+	return lines
+}
+
+// Err returns an error that lists every error among ds, or nil.
+func (ds Diagnostics) Err() error {
+	var errs []error
+	for _, line := range ds.Lines(Error) {
+		errs = append(errs, errors.New(line))
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,87 @@
+package spec
+
+import (
+	"iter"
+
+	nomad "github.com/hashicorp/nomad/api"
+)
+
+// Group is a task group with its place in the job.
+type Group struct {
+	*nomad.TaskGroup
+
+	Name string
+	Path Path
+}
+
+// Task is a task with its place in the job.
+type Task struct {
+	*nomad.Task
+
+	// Path leads to the task or, for a generated one, to the sidecar_task block
+	// that shapes it, written or not.
+	Path Path
+
+	// Proxied is the Connect service for which a Nomad server would generate
+	// this task. It is nil for a task that the author wrote.
+	Proxied *nomad.Service
+}
+
+// Groups yields the job's groups in order.
+func (j *Job) Groups() iter.Seq[Group] {
+	return func(yield func(Group) bool) {
+		for i, tg := range j.TaskGroups {
+			if tg != nil && !yield(Group{TaskGroup: tg, Name: Value(tg.Name), Path: Path("").Item("TaskGroups", i)}) {
+				return
+			}
+		}
+	}
+}
+
+// Group finds a group by name.
+func (j *Job) Group(name string) (Group, bool) {
+	for i, tg := range j.TaskGroups {
+		if tg != nil && Value(tg.Name) == name {
+			return Group{TaskGroup: tg, Name: name, Path: Path("").Item("TaskGroups", i)}, true
+		}
+	}
+	return Group{}, false
+}
+
+// WrittenTasks yields the tasks that the author wrote, in order.
+func (g Group) WrittenTasks() iter.Seq[Task] {
+	return func(yield func(Task) bool) {
+		for i, t := range g.Tasks {
+			if t != nil && !yield(Task{Task: t, Path: g.Path.Item("Tasks", i)}) {
+				return
+			}
+		}
+	}
+}
+
+// AllTasks yields every task that would run: the written ones, then the
+// Connect proxies that a Nomad server generates.
+func (g Group) AllTasks() iter.Seq[Task] {
+	return func(yield func(Task) bool) {
+		for t := range g.WrittenTasks() {
+			if !yield(t) {
+				return
+			}
+		}
+		for i, service := range g.Services {
+			if t, ok := g.proxyTask(service, i); ok && !yield(t) {
+				return
+			}
+		}
+	}
+}
+
+// Value returns what p points to, or the zero value. Nomad's optional fields
+// are pointers.
+func Value[T any](p *T) T {
+	if p == nil {
+		var zero T
+		return zero
+	}
+	return *p
+}
