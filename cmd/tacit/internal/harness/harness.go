@@ -1,0 +1,102 @@
+// Package harness gives tests the real parts: the built tacit binary, released
+// Nomad binaries, a Nomad cluster on loopback, and a corpus of real jobspecs.
+//
+// A test that asks for Nomad or the corpus is skipped unless the environment
+// says where they are, so that plain "go test" needs nothing but Go:
+//
+//	TACIT_TEST_NOMAD   a folder for Nomad releases, installed there on demand
+//	TACIT_TEST_CORPUS  a folder of job files with an index.tsv of verdicts
+//	TACIT_TEST_BINARY  a tacit binary to use instead of building one
+//
+// A package that uses the tacit binary calls Main from its TestMain.
+package harness
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+)
+
+// patience bounds every wait. It is long because a loaded machine is no fault.
+const patience = 2 * time.Minute
+
+// Eventually waits until check returns nil, or fails with its last error.
+func Eventually(t testing.TB, check func() error) {
+	t.Helper()
+	if err := await(check); err != nil {
+		t.Fatalf("still failing after %s: %v", patience, err)
+	}
+}
+
+func await(check func() error) error {
+	deadline := time.Now().Add(patience)
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+		err := check()
+		if err == nil || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(pause)
+	}
+}
+
+// Path returns the absolute path of a file in the project, such as
+// "fixtures/nodes".
+func Path(t testing.TB, name string) string {
+	t.Helper()
+	root, err := moduleRoot()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(root, filepath.FromSlash(name))
+}
+
+var moduleRoot = sync.OnceValues(func() (string, error) {
+	start, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for dir := start; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir, nil
+		}
+	}
+	return "", fmt.Errorf("no go.mod above %s", start)
+})
+
+// WriteFile writes a file in a new temporary folder and returns its path.
+func WriteFile(t testing.TB, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+var portsTaken sync.Map
+
+// FreePort returns a loopback port that nothing listens on. It lies below the
+// ranges that the kernel and Nomad hand out, so it stays free over a restart.
+func FreePort(t testing.TB) int {
+	t.Helper()
+	for range 1000 {
+		port := 15000 + rand.IntN(5000)
+		if _, taken := portsTaken.LoadOrStore(port, true); taken {
+			continue
+		}
+		if l, err := net.Listen("tcp", loopback(port)); err == nil {
+			l.Close()
+			return port
+		}
+	}
+	t.Fatal("no free port")
+	return 0
+}
+
+func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }

@@ -1,0 +1,183 @@
+package harness
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"text/template"
+
+	nomad "github.com/hashicorp/nomad/api"
+)
+
+// NomadVersion is the release that Tacit is compared with.
+const NomadVersion = "1.11.3"
+
+// NomadBinary returns a Nomad release's binary, which micromamba installs from
+// conda-forge if it is missing.
+func NomadBinary(t testing.TB, version string) string {
+	t.Helper()
+	releases := os.Getenv("TACIT_TEST_NOMAD")
+	if releases == "" {
+		t.Skip("TACIT_TEST_NOMAD is not set")
+	}
+	prefix := filepath.Join(releases, version)
+	binary := filepath.Join(prefix, "bin", "nomad")
+	if _, err := os.Stat(binary); err != nil {
+		install := exec.Command("micromamba", "create", "-y", "-q", "-p", prefix, "-c", "conda-forge", "--always-copy", "nomad="+version)
+		if out, err := install.CombinedOutput(); err != nil {
+			t.Fatalf("installing Nomad %s: %v\n%s", version, err, out)
+		}
+	}
+	return binary
+}
+
+// ClusterOptions shape a cluster. The zero value is a lone server.
+type ClusterOptions struct {
+	Clients []string // a version each; client i (from 1) is named c<i>-<version>
+	ACL     bool     // the cluster's Token is then a management token
+	TLS     *Certs   // turns on mutual TLS
+}
+
+// Cluster is a real Nomad server and its clients, on loopback. It ends with the
+// test that started it, so share one by way of subtests.
+type Cluster struct {
+	Endpoint
+	Server *Process
+
+	owner  testing.TB
+	server agentConfig
+}
+
+// StartCluster starts a cluster and waits until every client can take work.
+func StartCluster(t testing.TB, opts ClusterOptions) *Cluster {
+	t.Helper()
+	NomadBinary(t, NomadVersion)
+	c := &Cluster{owner: t, server: newAgentConfig(t, "server", NomadVersion, opts)}
+	c.Endpoint = Endpoint{URL: "http://" + loopback(c.server.HTTP), TLS: opts.TLS}
+	if opts.TLS != nil {
+		c.URL = "https://" + loopback(c.server.HTTP)
+	}
+	c.RestartServer(t)
+
+	api := c.Client(t)
+	if opts.ACL {
+		Eventually(t, func() error {
+			token, _, err := api.ACLTokens().Bootstrap(nil)
+			if err == nil {
+				c.Token = token.SecretID
+				api.SetSecretID(c.Token)
+			}
+			return err
+		})
+	}
+	for i, version := range opts.Clients {
+		client := newAgentConfig(t, fmt.Sprintf("c%d-%s", i+1, version), version, opts)
+		client.Join = c.server.RPC
+		client.start(t)
+	}
+	if len(opts.Clients) > 0 {
+		t.Cleanup(func() { c.stopTasks(t, api) })
+		Eventually(t, func() error { return clientsReady(api, len(opts.Clients)) })
+	}
+	return c
+}
+
+// RestartServer kills the server if it still runs, and starts it again on the
+// same ports with the same data.
+func (c *Cluster) RestartServer(t testing.TB) {
+	t.Helper()
+	if c.Server != nil {
+		c.Server.Kill()
+	}
+	c.Server = c.server.start(c.owner)
+	api := c.Client(t)
+	Eventually(t, func() error {
+		if c.Server.Exited() {
+			t.Fatalf("Nomad ended:\n%s", c.Server.Log())
+		}
+		leader, err := api.Status().Leader()
+		if err == nil && leader == "" {
+			return errors.New("no leader")
+		}
+		return err
+	})
+}
+
+func clientsReady(api *nomad.Client, want int) error {
+	nodes, _, err := api.Nodes().List(nil)
+	ready := 0
+	for _, n := range nodes {
+		if driver := n.Drivers["raw_exec"]; n.Status == nomad.NodeStatusReady && driver != nil && driver.Healthy {
+			ready++
+		}
+	}
+	if ready != want {
+		return errors.Join(err, fmt.Errorf("%d of %d clients are ready", ready, want))
+	}
+	return nil
+}
+
+// stopTasks stops every job, because a task would outlive its client.
+func (c *Cluster) stopTasks(t testing.TB, api *nomad.Client) {
+	if c.Server.Exited() {
+		c.RestartServer(t)
+	}
+	everywhere := &nomad.QueryOptions{Namespace: "*"}
+	err := await(func() error {
+		allocs, _, err := api.Allocations().List(everywhere)
+		for _, a := range allocs {
+			if a.ClientStatus == nomad.AllocClientStatusPending || a.ClientStatus == nomad.AllocClientStatusRunning {
+				err = fmt.Errorf("%s is still %s", a.Name, a.ClientStatus)
+				if a.DesiredStatus == nomad.AllocDesiredStatusRun {
+					_, _, _ = api.Jobs().Deregister(a.JobID, false, &nomad.WriteOptions{Namespace: a.Namespace})
+				}
+			}
+		}
+		return err
+	})
+	if err != nil {
+		t.Errorf("stopping the cluster's tasks: %v", err)
+	}
+}
+
+//go:embed agent.hcl.tmpl
+var agentTemplate string
+
+type agentConfig struct {
+	ClusterOptions
+
+	Name, Version, Home     string
+	HTTP, RPC, Serf, Consul int
+	Join                    int // the server's RPC port; 0 in the server itself
+}
+
+func newAgentConfig(t testing.TB, name, version string, opts ClusterOptions) agentConfig {
+	return agentConfig{
+		ClusterOptions: opts, Name: name, Version: version, Home: sharedTempDir(t),
+		HTTP: FreePort(t), RPC: FreePort(t), Serf: FreePort(t), Consul: FreePort(t),
+	}
+}
+
+func (a agentConfig) start(t testing.TB) *Process {
+	var config strings.Builder
+	file := filepath.Join(a.Home, "agent.hcl")
+	err := template.Must(template.New("").Parse(agentTemplate)).Execute(&config, a)
+	if err == nil {
+		err = os.WriteFile(file, []byte(config.String()), 0o644)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	argv := []string{NomadBinary(t, a.Version), "agent", "-config", file}
+	if os.Geteuid() == 0 { // unprivileged, an agent leaves the machine's cgroups and mounts alone
+		argv = append([]string{"setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups", "--pdeathsig=KILL"}, argv...)
+	}
+	p := Start(t, []string{"HOME=" + a.Home}, argv[0], argv[1:]...)
+	t.Cleanup(p.Kill) // a graceful exit takes seconds and saves nothing of use
+	return p
+}
