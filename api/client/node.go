@@ -1,0 +1,70 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+
+	nomad "github.com/hashicorp/nomad/api"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// Nodes lists the nodes whose id starts with prefix.
+func (c *Client) Nodes(ctx context.Context, prefix string) ([]*nomad.NodeListStub, error) {
+	return list[nomad.NodeListStub](ctx, c, "/v1/nodes?prefix="+url.QueryEscape(prefix))
+}
+
+// NodeDocuments reads every node whole: in one request from Tacit, and one by
+// one from Nomad.
+func (c *Client) NodeDocuments(ctx context.Context) ([]*spec.Node, error) {
+	return nodeDocuments[spec.Node](ctx, c)
+}
+
+// RawNodeDocuments is NodeDocuments with each node as the server wrote it.
+func (c *Client) RawNodeDocuments(ctx context.Context) ([]*json.RawMessage, error) {
+	return nodeDocuments[json.RawMessage](ctx, c)
+}
+
+func nodeDocuments[T any](ctx context.Context, c *Client) ([]*T, error) {
+	nodes, err := list[T](ctx, c, "/v1/tacit/nodes")
+	if Status(err) != http.StatusNotFound {
+		return nodes, err
+	}
+	stubs, err := c.Nodes(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	nodes = make([]*T, len(stubs))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrency)
+	for i, stub := range stubs {
+		group.Go(func() error {
+			err := c.Get(ctx, "/v1/node/"+url.PathEscape(stub.ID), &nodes[i])
+			if Status(err) == http.StatusNotFound {
+				return nil // it left after the list was made
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return withoutNils(nodes), nil
+}
+
+// list gets an array of objects.
+func list[T any](ctx context.Context, c *Client, path string) ([]*T, error) {
+	items, err := get[[]*T](ctx, c, path)
+	return withoutNils(items), err
+}
+
+func withoutNils[T any](items []*T) []*T {
+	if items == nil {
+		return []*T{}
+	}
+	return slices.DeleteFunc(items, func(item *T) bool { return item == nil })
+}

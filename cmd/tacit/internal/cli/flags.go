@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"os"
+
+	nomad "github.com/hashicorp/nomad/api"
+	"github.com/urfave/cli/v3"
+
+	"github.com/tacit/tacit/api/client"
+)
+
+const connectionFlags = "Connection"
+
+// clientFlags returns a command's own flags, followed by those that say which
+// server to call and how.
+func clientFlags(own ...cli.Flag) []cli.Flag {
+	return append(append(own,
+		connectionFlag("address", "ADDR", "the server's `URL` (default: "+client.DefaultAddress+")"),
+		connectionFlag("namespace", "NAMESPACE", "the `NAME` of the namespace, or * for all"),
+	), credentialFlags()...)
+}
+
+// credentialFlags are the flags of a command that gets an address elsewhere.
+func credentialFlags() []cli.Flag {
+	return []cli.Flag{
+		connectionFlag("token", "TOKEN", "the `SECRET` of an access token"),
+		connectionFlag("region", "REGION", "the `NAME` of a Nomad region"),
+		connectionFlag("ca-cert", "CACERT", "a PEM `FILE` of authorities that vouch for the server"),
+		connectionFlag("ca-path", "CAPATH", "a `FOLDER` of such files"),
+		connectionFlag("client-cert", "CLIENT_CERT", "a PEM `FILE` with the certificate for mutual TLS"),
+		connectionFlag("client-key", "CLIENT_KEY", "a PEM `FILE` with that certificate's key"),
+		connectionFlag("tls-server-name", "TLS_SERVER_NAME", "the `NAME` to expect in the server's certificate"),
+		&cli.BoolFlag{
+			Name: "tls-skip-verify", Category: connectionFlags, Sources: environment("SKIP_VERIFY"),
+			Usage: "trust any certificate",
+		},
+	}
+}
+
+func connectionFlag(name, variable, usage string) cli.Flag {
+	return &cli.StringFlag{Name: name, Category: connectionFlags, Sources: environment(variable), Usage: usage}
+}
+
+// environment reads TACIT_<name>, else NOMAD_<name>. An empty variable counts
+// as unset.
+func environment(name string) cli.ValueSourceChain {
+	if value, set := os.LookupEnv("TACIT_" + name); set && value == "" {
+		return cli.EnvVars("NOMAD_" + name)
+	}
+	return cli.EnvVars("TACIT_"+name, "NOMAD_"+name)
+}
+
+// clientConfig reads the flags of clientFlags.
+func clientConfig(cmd *cli.Command) client.Config {
+	return client.Config{
+		Address:   cmd.String("address"),
+		Namespace: cmd.String("namespace"),
+		Token:     cmd.String("token"),
+		Region:    cmd.String("region"),
+		TLS: nomad.TLSConfig{
+			CACert:        cmd.String("ca-cert"),
+			CAPath:        cmd.String("ca-path"),
+			ClientCert:    cmd.String("client-cert"),
+			ClientKey:     cmd.String("client-key"),
+			TLSServerName: cmd.String("tls-server-name"),
+			Insecure:      cmd.Bool("tls-skip-verify"),
+		},
+	}
+}
+
+// newClient returns a client for the server that the flags name.
+func newClient(cmd *cli.Command) (*client.Client, error) { return client.New(clientConfig(cmd)) }
+
+func jsonFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON"} }
+
+func verboseFlag(usage string) cli.Flag { return &cli.BoolFlag{Name: "verbose", Usage: usage} }
+
+func configFlag() cli.Flag {
+	return &cli.StringFlag{Name: "config", TakesFile: true, Usage: "the configuration `FILE`"}
+}
+
+func nodesFlag() cli.Flag {
+	return &cli.StringFlag{
+		Name: "nodes", TakesFile: true,
+		Usage: "read nodes from `SRC`: a JSON file, a folder of them, or a Nomad or Tacit URL",
+	}
+}

@@ -1,0 +1,56 @@
+// Package cli owns the tacit command line: its commands, flags and exit codes.
+// A command reads its input, calls admission or a server, and prints.
+package cli
+
+import (
+	"context"
+	"os"
+
+	"github.com/urfave/cli/v3"
+)
+
+// Main runs the command line of this process and returns its exit code.
+func Main() int {
+	out := &stream{file: os.Stdout}
+	root := rootCommand()
+	root.Writer = out
+	err := root.Run(context.Background(), os.Args)
+	if err == nil {
+		err = out.failure()
+	}
+	return report(stderr(root), err)
+}
+
+func rootCommand() *cli.Command {
+	root := &cli.Command{
+		Name:  "tacit",
+		Usage: "Find what a Nomad job needs from a node, and which nodes have it",
+		Description: examples(
+			"tacit job validate -nodes nodes.json web.nomad.hcl",
+			"tacit server -nomad http://127.0.0.1:4646",
+		),
+		Commands: []*cli.Command{
+			versionCommand(),
+		},
+		Flags:                 []cli.Flag{&cli.BoolFlag{Name: "no-color", Usage: "print without colour, as NO_COLOR does"}},
+		Version:               Version(),
+		EnableShellCompletion: true,
+		ExitErrHandler:        func(context.Context, *cli.Command, error) {}, // Main reports
+	}
+	prepare(root)
+	return root
+}
+
+// prepare gives a command and those below it the behaviour that all share.
+func prepare(cmd *cli.Command) {
+	cmd.DisableSliceFlagSeparator = true // -var a=b,c is one value
+	cmd.OnUsageError = flagError
+	if len(cmd.Commands) == 0 {
+		cmd.HideHelpCommand = true // a job may be called "help"
+	} else if cmd.Action == nil {
+		cmd.Action = chooseCommand
+	}
+	for _, sub := range cmd.Commands {
+		prepare(sub)
+	}
+}
