@@ -1,0 +1,75 @@
+// Package pools keeps pools of runners at the size that waiting work calls for,
+// within the caps of their providers. It owns the runners' lives, from the
+// record made before one is created to the call that deletes it. How many each
+// pool gets is decided in package placement.
+package pools
+
+import (
+	"time"
+
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// Server is what the manager needs of the server that places work.
+type Server interface {
+	// Observe returns the waiting work and the state of the given nodes, as of
+	// one instant at which placement has nothing left to do.
+	Observe(nodeIDs []string) View
+
+	// SetEligible opens or closes nodes to new work. Nothing is placed on a
+	// closed node once it has returned. Unknown nodes are skipped.
+	SetEligible(nodeIDs []string, eligible bool) error
+
+	// Runners returns the stored runners. SaveRunner stores one durably, and
+	// RemoveRunner removes it together with its node, if there is one.
+	Runners() ([]Runner, error)
+	SaveRunner(Runner) error
+	RemoveRunner(id string) error
+}
+
+// View is the server's state at one instant.
+type View struct {
+	Waiting []Waiting       // in the order in which it would be placed
+	Nodes   map[string]Node // by id; one that never registered is absent
+
+	// Changed is closed when the view may be out of date.
+	Changed <-chan struct{}
+}
+
+// Waiting is the work of one group that has no node.
+type Waiting struct {
+	Job      *spec.Job // with defaults
+	Implicit []spec.Constraint
+	Group    string
+	Count    int
+}
+
+// Node is the state of a runner's node. The manager does not change the document.
+type Node struct {
+	*spec.Node
+
+	Busy bool // it has an allocation that has not ended
+}
+
+// Runner is the stored record of a machine or process that a provider was asked
+// for. It counts against the cap for as long as it exists.
+type Runner struct {
+	ID        string // also that of its node
+	Name      string
+	Pool      string
+	Provider  string
+	Meta      map[string]string // the labels that its node gets
+	TokenHash string
+	Phase     Phase
+	Created   time.Time
+}
+
+// Phase is how far a runner has come.
+type Phase string
+
+// The phases of a runner, in order.
+const (
+	Creating Phase = "creating" // its provider has not yet answered
+	Created  Phase = "created"
+	Deleting Phase = "deleting"
+)
