@@ -1,0 +1,53 @@
+package admission
+
+import (
+	"fmt"
+
+	"github.com/tacit/tacit/admission/internal/suggest"
+	"github.com/tacit/tacit/admission/spec"
+)
+
+var parallelPath = spec.Path("Meta").Field(spec.MetaParallel)
+
+// parallel checks the job's parallel block. It adds no constraint: a pin
+// chooses among eligible nodes and makes none ineligible.
+func parallel(job *spec.Job) (_ []spec.Constraint, diags spec.Diagnostics) {
+	refuse := func(path spec.Path, format string, args ...any) {
+		diags = append(diags, spec.Diagnostic{
+			Severity: spec.Error, Path: path, Summary: "Invalid parallel block", Detail: fmt.Sprintf(format, args...),
+		})
+	}
+	var groups []string
+	for g := range job.Groups() {
+		groups = append(groups, g.Name)
+		if _, misplaced := g.Meta[spec.MetaParallel]; misplaced {
+			refuse(g.Path.Field("Meta").Field(spec.MetaParallel), "It belongs to the job, not to group %q. Move it up.", g.Name)
+		}
+	}
+	block, err := job.Parallel()
+	if err != nil {
+		refuse(parallelPath, "%v. It takes groups and pin, each a list of strings.", err)
+	}
+	if block == nil {
+		return nil, diags
+	}
+
+	if kind := spec.Value(job.Type); kind == "system" || kind == "sysbatch" {
+		refuse(parallelPath, "A %s job runs on each node by itself. Make it a batch or service job, or remove the block.", kind)
+	}
+	listed := make(map[string]bool)
+	for _, name := range block.Groups {
+		if _, exists := job.Group(name); !exists {
+			refuse(parallelPath, "The job has no group %q.%s", name, suggest.Closest(name, groups))
+		} else if listed[name] {
+			refuse(parallelPath, "Group %q is listed twice. Use its count for more members.", name)
+		}
+		listed[name] = true
+	}
+	for _, key := range block.Pin {
+		if !isMetaKey(key) {
+			refuse(parallelPath, `Pin %q is no node meta key. Use "host" or the name of a tag.`, key)
+		}
+	}
+	return nil, diags
+}

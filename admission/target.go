@@ -1,0 +1,116 @@
+package admission
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// target is one label, class, tag or pool. Each is a test of one node meta key.
+type target struct {
+	name       string // of its constraint, without the prefix
+	key, value string
+	negative   bool
+
+	text   string // as the author would say it
+	origin string // the block or profile that asks for it
+}
+
+func (t target) String() string { return t.text + " (from " + t.origin + ")" }
+
+// contradicts reports whether no node could match both targets.
+func (t target) contradicts(other target) bool {
+	if t.negative != other.negative {
+		return t.value == other.value
+	}
+	return !t.negative && t.value != other.value
+}
+
+// targets gathers the constraints of one group's targets.
+type targets struct {
+	group string
+	path  spec.Path
+
+	byKey map[string][]target
+	needs []spec.Constraint
+	diags spec.Diagnostics
+}
+
+func (ts *targets) addLabels(labels map[string]string, origin string) {
+	if len(labels) == 0 {
+		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(labels)) { // map order would look like a job change
+		value := labels[key]
+		ts.add(target{name: "label-" + key, key: key, value: value, text: "label " + key + "=" + value, origin: origin})
+	}
+}
+
+// addClasses takes classes ("tap"), tags ("region:prg1") and the negation of
+// either ("-tap"). An element may list several, with commas.
+func (ts *targets) addClasses(classes []string, origin string) {
+	for _, list := range classes {
+		for class := range strings.SplitSeq(list, ",") {
+			class = strings.TrimSpace(class)
+			plain, negative := strings.CutPrefix(class, "-")
+			t := target{name: "class-" + plain, key: spec.MetaClassPrefix + plain, value: "true", text: "class " + class}
+			if key, value, isTag := strings.Cut(plain, ":"); isTag {
+				t = target{name: "tag-" + key + "-" + value, key: key, value: value, text: "tag " + class}
+			}
+			if t.negative, t.origin = negative, origin; negative {
+				t.name = "not-" + t.name
+			}
+			if plain == "" || strings.HasPrefix(plain, "-") || t.value == "" {
+				ts.refuse("Invalid class", `Class %q (from %s) has none of the forms "name", "-name", "key:value" and "-key:value".`, class, origin)
+				continue
+			}
+			ts.add(t)
+		}
+	}
+}
+
+func (ts *targets) add(t target) {
+	if !isMetaKey(t.key) || strings.HasPrefix(t.value, "${") {
+		ts.refuse("Invalid target", `No node can have %s. A name is not empty and holds no space, "$", "{" or "}"; a value is plain text.`, t)
+		return
+	}
+	if i := slices.IndexFunc(ts.byKey[t.key], t.contradicts); i >= 0 {
+		ts.refuse("Contradictory targets", "No node can match both %s and %s. Remove one.", ts.byKey[t.key][i], t)
+		return
+	}
+	if ts.byKey == nil {
+		ts.byKey = make(map[string][]target)
+	}
+	ts.byKey[t.key] = append(ts.byKey[t.key], t)
+
+	need := spec.Constraint{
+		Name: spec.ImplicitPrefix + t.name, Group: ts.group,
+		LTarget: "${meta." + t.key + "}", Operand: "=", RTarget: t.value,
+		Reason: fmt.Sprintf("group %q targets %s", ts.group, t),
+	}
+	switch {
+	case t.negative:
+		need.Operand = "!=" // which a node without the key passes
+	case t.value == "":
+		need.Operand, need.RTarget = "regexp", "^$" // Nomad refuses "=" with nothing on its right
+	}
+	ts.needs = append(ts.needs, need)
+}
+
+func (ts *targets) refuse(summary, format string, args ...any) {
+	ts.report(spec.Error, summary, fmt.Sprintf(format, args...))
+}
+
+func (ts *targets) report(severity spec.Severity, summary, detail string) {
+	ts.diags = append(ts.diags, spec.Diagnostic{Severity: severity, Summary: summary, Detail: detail, Path: ts.path})
+}
+
+// isMetaKey reports whether key can stand in a ${meta.<key>} target.
+func isMetaKey(key string) bool {
+	return key != "" && !strings.ContainsAny(key, "${}") &&
+		!strings.ContainsFunc(key, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+}
