@@ -174,9 +174,11 @@ func (c *Client) call(ctx context.Context, method, path string, body io.Reader, 
 	return nil
 }
 
-// get is Get with the reply as its result.
-func get[T any](ctx context.Context, c *Client, path string) (T, error) {
-	var out T
-	err := c.Get(ctx, path, &out)
-	return out, err
+// get gets one object.
+func get[T any](ctx context.Context, c *Client, path string) (*T, error) {
+	out := new(T)
+	if err := c.Get(ctx, path, out); err != nil {
+		return nil, err
+	}
+	return out, nil
 }

@@ -18,6 +18,16 @@ func (c *Client) Nodes(ctx context.Context, prefix string) ([]*nomad.NodeListStu
 	return list[nomad.NodeListStub](ctx, c, "/v1/nodes?prefix="+url.QueryEscape(prefix))
 }
 
+// Node reads a node.
+func (c *Client) Node(ctx context.Context, id string) (*spec.Node, error) {
+	return get[spec.Node](ctx, c, "/v1/node/"+url.PathEscape(id))
+}
+
+// NodeAllocations lists the allocations on a node.
+func (c *Client) NodeAllocations(ctx context.Context, id string) ([]*nomad.Allocation, error) {
+	return list[nomad.Allocation](ctx, c, "/v1/node/"+url.PathEscape(id)+"/allocations")
+}
+
 // NodeDocuments reads every node whole: in one request from Tacit, and one by
 // one from Nomad.
 func (c *Client) NodeDocuments(ctx context.Context) ([]*spec.Node, error) {
@@ -58,7 +68,8 @@ func nodeDocuments[T any](ctx context.Context, c *Client) ([]*T, error) {
 
 // list gets an array of objects.
 func list[T any](ctx context.Context, c *Client, path string) ([]*T, error) {
-	items, err := get[[]*T](ctx, c, path)
+	var items []*T
+	err := c.Get(ctx, path, &items)
 	return withoutNils(items), err
 }
 
