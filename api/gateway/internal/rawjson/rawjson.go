@@ -1,0 +1,153 @@
+// Package rawjson edits JSON text in place. Whatever an edit does not touch
+// keeps its bytes, so fields that Tacit does not know survive.
+package rawjson
+
+import (
+	"cmp"
+	"encoding/json"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Value is a JSON value that knows where in its document it lies.
+type Value = gjson.Result
+
+// Document is JSON text and the edits waiting to be made to it. No edit may
+// lie within another.
+type Document struct {
+	// Root is the whole text as it was, whatever has been edited since.
+	Root Value
+
+	splices []splice
+}
+
+type splice struct {
+	start, end int
+	text       string
+}
+
+// Parse returns the document of text, which it does not validate.
+func Parse(text string) *Document {
+	return &Document{Root: gjson.Parse(strings.TrimSpace(text))}
+}
+
+// Member finds a key as Nomad's decoder does: in any case, the last one winning.
+func Member(object Value, name string) (found Value) {
+	if object.IsObject() {
+		for key, value := range object.ForEach {
+			if strings.EqualFold(key.Str, name) {
+				found = value
+			}
+		}
+	}
+	return found
+}
+
+// Elements yields the elements of an array, and nothing for any other value.
+func Elements(array Value) iter.Seq2[int, Value] {
+	return func(yield func(int, Value) bool) {
+		if array.IsArray() {
+			array.ForEach(func(index, element Value) bool { return yield(int(index.Num), element) })
+		}
+	}
+}
+
+// Fields is an object's members, in order.
+type Fields []Field
+
+// Field is one member of an object.
+type Field struct {
+	Key   string
+	Value Value
+}
+
+// FieldsOf scans an object once, for a caller with several questions about it.
+func FieldsOf(object Value) Fields {
+	if !object.IsObject() {
+		return nil
+	}
+	fields := make(Fields, 0, 32)
+	for key, value := range object.ForEach {
+		fields = append(fields, Field{key.Str, value})
+	}
+	return fields
+}
+
+// Get is [Member] on a scanned object.
+func (fs Fields) Get(name string) Value {
+	for _, f := range slices.Backward(fs) {
+		if strings.EqualFold(f.Key, name) {
+			return f.Value
+		}
+	}
+	return Value{}
+}
+
+// Repeated returns the first of names that is there twice, in any spelling.
+func (fs Fields) Repeated(names ...string) (string, bool) {
+	for _, name := range names {
+		matches := func(f Field) bool { return strings.EqualFold(f.Key, name) }
+		if i := slices.IndexFunc(fs, matches); i >= 0 && slices.ContainsFunc(fs[i+1:], matches) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// Replace puts JSON text in the place of a value.
+func (d *Document) Replace(old Value, text string) {
+	d.splices = append(d.splices, splice{old.Index, old.Index + len(old.Raw), text})
+}
+
+// Set gives an object's member new JSON text, adding the member if need be. It
+// does nothing to a value that is no object.
+func (d *Document) Set(object Value, name, text string) {
+	if old := Member(object, name); old.Exists() {
+		d.Replace(old, text)
+	} else {
+		d.Add(object, name, text)
+	}
+}
+
+// Add is Set for a member that the object is known to lack.
+func (d *Document) Add(object Value, name, text string) {
+	if !object.IsObject() || !strings.HasSuffix(object.Raw, "}") {
+		return
+	}
+	at := object.Index + len(object.Raw) - 1
+	text = `"` + name + `":` + text
+	empty := strings.TrimSpace(object.Raw[1:]) == "}"
+	if !empty || slices.ContainsFunc(d.splices, func(s splice) bool { return s.start == at }) {
+		text = "," + text
+	}
+	d.splices = append(d.splices, splice{at, at, text})
+}
+
+// Bytes returns the text with every edit made, in one pass.
+func (d *Document) Bytes() []byte {
+	slices.SortStableFunc(d.splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
+	size := len(d.Root.Raw) + 1 // room for a caller's newline
+	for _, s := range d.splices {
+		size += len(s.text) - (s.end - s.start)
+	}
+	out, done := make([]byte, 0, size), 0
+	for _, s := range d.splices {
+		out = append(append(out, d.Root.Raw[done:s.start]...), s.text...)
+		done = s.end
+	}
+	return append(out, d.Root.Raw[done:]...)
+}
+
+// Text returns the JSON of a value whose type can always be encoded.
+func Text(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // as Nomad writes ">= 1.9.2"
+	if err := encoder.Encode(value); err != nil {
+		panic(err)
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
