@@ -1,0 +1,107 @@
+package logs
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/tacit/tacit/api"
+)
+
+type fixture struct {
+	*testing.T
+	*Store
+}
+
+func open(t *testing.T) fixture {
+	store, err := Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fixture{t, store}
+}
+
+func (f fixture) add(offset int, text string) {
+	if err := f.Append("a1", api.LogChunk{Task: "../t", Stream: "stdout", Offset: int64(offset), Data: []byte(text)}); err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f fixture) get(query string, ended func(string) bool) (string, error) {
+	w := httptest.NewRecorder()
+	err := f.Serve(w, httptest.NewRequest(http.MethodGet, "/?"+query, nil), "a1", ended)
+	return w.Body.String(), err
+}
+
+const plain = "task=../t&type=stdout&plain=true"
+
+func TestRepeatedChunksAreKeptOnce(t *testing.T) {
+	f := open(t)
+	f.add(0, "one ")
+	f.add(0, "one two ")
+	f.add(4, "two ")
+	f.add(8, "three")
+	for query, want := range map[string]string{
+		plain:                           "one two three",
+		plain + "&offset=4":             "two three",
+		plain + "&offset=99":            "",
+		plain + "&origin=end&offset=5":  "three",
+		plain + "&origin=end&offset=99": "one two three",
+		"task=../t&type=stderr":         "",
+		"task=../t&type=stdout":         `{"Offset":13,"Data":"b25lIHR3byB0aHJlZQ==","File":"../t.stdout"}` + "\n",
+	} {
+		if got, err := f.get(query, nil); err != nil || got != want {
+			t.Errorf("%s: got %q, %v; want %q", query, got, err, want)
+		}
+	}
+	f.add(100, "after a gap")
+	if got, _ := f.get(plain, nil); got != "after a gap" {
+		t.Errorf("got %q after a gap", got)
+	}
+	if err := f.Prune(func(string) bool { return false }); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := f.get(plain, nil); got != "" {
+		t.Errorf("got %q from a pruned log", got)
+	}
+}
+
+func TestOnlyTheEndIsKept(t *testing.T) {
+	f := open(t)
+	var all bytes.Buffer
+	for i := 0; all.Len() < 3*api.LogsKept; i++ {
+		chunk := strings.Repeat(string(rune('a'+i%26)), api.MaxLogChunk)
+		f.add(all.Len(), chunk)
+		all.WriteString(chunk)
+	}
+	got, err := f.get(plain, nil)
+	if err != nil || len(got) < api.LogsKept || len(got) > 2*api.LogsKept || !strings.HasSuffix(all.String(), got) {
+		t.Errorf("kept %d bytes of %d, or not the last: %v", len(got), all.Len(), err)
+	}
+}
+
+func TestFollowerGetsTheLastBytes(t *testing.T) {
+	f := open(t)
+	asked := 0
+	got, err := f.get(plain+"&follow=true", func(string) bool {
+		if asked++; asked == 2 {
+			f.add(0, "goodbye")
+		}
+		return asked >= 2
+	})
+	if err != nil || got != "goodbye" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestBadQueriesAreRefused(t *testing.T) {
+	f := open(t)
+	for _, query := range []string{"type=stdout", "task=t&type=../x", plain + "&offset=-1", plain + "&origin=middle", plain + "&follow=maybe"} {
+		if _, err := f.get(query, nil); !errors.Is(err, ErrInvalid) {
+			t.Errorf("%s: got %v", query, err)
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package logs
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/api"
+)
+
+const (
+	followInterval = 200 * time.Millisecond
+	writeTimeout   = 30 * time.Second
+)
+
+// query holds the parameters of Nomad's GET /v1/client/fs/logs/{alloc}.
+type query struct {
+	task, stream  string
+	offset        int64
+	fromEnd       bool
+	follow, plain bool
+}
+
+func parseQuery(values url.Values) (q query, err error) {
+	invalid := func(name, want string) error {
+		return fmt.Errorf("%w: %s is %q, and must be %s", ErrInvalid, name, values.Get(name), want)
+	}
+	q = query{task: values.Get("task"), stream: values.Get("type"), fromEnd: values.Get("origin") == "end"}
+	if q.task == "" {
+		return q, invalid("task", "the name of a task")
+	}
+	if origin := values.Get("origin"); origin != "" && origin != "start" && !q.fromEnd {
+		return q, invalid("origin", "start or end")
+	}
+	if q.offset, err = strconv.ParseInt(cmp.Or(values.Get("offset"), "0"), 10, 64); err != nil || q.offset < 0 {
+		return q, invalid("offset", "a number of bytes")
+	}
+	for name, flag := range map[string]*bool{"follow": &q.follow, "plain": &q.plain} {
+		if *flag, err = strconv.ParseBool(cmp.Or(values.Get(name), "false")); err != nil {
+			return q, invalid(name, "true or false")
+		}
+	}
+	return q, nil
+}
+
+// Serve answers Nomad's GET /v1/client/fs/logs/{alloc}. A follower is served
+// until ended says that the task will write no more. Serve returns an error only
+// if it has written nothing.
+func (s *Store) Serve(w http.ResponseWriter, r *http.Request, allocID string, ended func(task string) bool) error {
+	q, err := parseQuery(r.URL.Query())
+	if err != nil {
+		return err
+	}
+	path, err := s.path(allocID, q.task, q.stream)
+	if err != nil {
+		return err
+	}
+	next, err := s.locate(path, q)
+	if err != nil {
+		return err
+	}
+	send := sender(w, q)
+	for r.Context().Err() == nil {
+		last := !q.follow || ended(q.task) // asked first, so that the last bytes are not missed
+		var data []byte
+		if data, next, err = s.next(path, next); err != nil || send(data, next) != nil {
+			panic(http.ErrAbortHandler) // the status is sent: only a broken reply can say so
+		}
+		if len(data) == 0 {
+			if last {
+				break
+			}
+			time.Sleep(followInterval)
+		}
+	}
+	return nil
+}
+
+// locate returns the offset at which a query starts.
+func (s *Store) locate(path string, q query) (int64, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	held, err := measure(path)
+	if q.fromEnd {
+		return held.end - q.offset, err
+	}
+	return q.offset, err
+}
+
+// next returns the first bytes held at or after offset, and the offset past them.
+func (s *Store) next(path string, offset int64) ([]byte, int64, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	held, err := measure(path)
+	if err != nil {
+		return nil, offset, err
+	}
+	offset = max(offset, held.start)
+	data, err := held.read(offset, api.MaxLogChunk)
+	return data, offset + int64(len(data)), err
+}
+
+// sender returns a function that writes bytes in the form that q asks for.
+func sender(w http.ResponseWriter, q query) func(data []byte, end int64) error {
+	control := http.NewResponseController(w)
+	w.Header().Set("Content-Type", "application/json")
+	if q.plain {
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	}
+	return func(data []byte, end int64) (err error) {
+		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // a writer without deadlines needs no more time
+		switch {
+		case q.plain:
+			_, err = w.Write(data)
+		case len(data) > 0:
+			err = json.NewEncoder(w).Encode(nomad.StreamFrame{File: q.task + "." + q.stream, Data: data, Offset: end})
+		}
+		if err != nil {
+			return err
+		}
+		return control.Flush()
+	}
+}
