@@ -1,0 +1,189 @@
+package mirror
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tacit/tacit/api/client"
+)
+
+const (
+	// resyncEvery bounds the life of a mistake: Nomad buffers few events, and
+	// does not say when a subscriber has missed one.
+	resyncEvery = time.Minute
+
+	minPause, maxPause = 100 * time.Millisecond, 5 * time.Second
+
+	// readers bounds the node documents that are asked for at once.
+	readers = 8
+)
+
+// Run keeps the mirror current until ctx ends. Whenever the event stream breaks
+// it reads the list again, so without a stream it comes down to polling.
+func (m *Mirror) Run(ctx context.Context, log *slog.Logger) {
+	for pause := minPause; ; pause = min(2*pause, maxPause) {
+		index, err := m.catchUp(ctx)
+		if ctx.Err() != nil {
+			return
+		}
+		switch changed := m.note(err); {
+		case err == nil:
+			if changed {
+				log.Info("node mirror is current", "nodes", m.index.Len())
+			}
+			began := time.Now()
+			log.Debug("node event stream ended", "error", m.follow(ctx, index))
+			if time.Since(began) > maxPause {
+				pause = minPause
+			}
+		case changed:
+			log.Warn("node mirror is stale", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause/2 + rand.N(pause/2)): // replicas should not return in step
+		}
+	}
+}
+
+// catchUp reads the nodes and returns the index from which to follow them. A
+// long reading may outlast Nomad's event buffer, so a short one comes after it.
+func (m *Mirror) catchUp(ctx context.Context) (uint64, error) {
+	var regions []string
+	if _, err := m.read(ctx, "/v1/regions", &regions); err != nil && client.Status(err) == 0 {
+		return 0, err
+	}
+	m.mu.Lock()
+	m.regions = regions
+	m.mu.Unlock()
+
+	began := time.Now()
+	index, err := m.Sync(ctx)
+	if err == nil && time.Since(began) > time.Second {
+		return m.Sync(ctx)
+	}
+	return index, err
+}
+
+// Sync makes the mirror agree with Nomad's node list, and returns the list's
+// index. The list has no attributes or meta, so it reads each changed node.
+func (m *Mirror) Sync(ctx context.Context) (uint64, error) {
+	var list []stub
+	index, err := m.read(ctx, "/v1/nodes", &list)
+	if err != nil {
+		return 0, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(readers)
+	for _, id := range m.reconcile(list) {
+		group.Go(func() error {
+			var document json.RawMessage
+			switch _, err := m.read(ctx, "/v1/node/"+url.PathEscape(id), &document); {
+			case client.Status(err) == http.StatusNotFound:
+				m.remove(id)
+				return nil
+			case err != nil:
+				return err
+			}
+			return m.put(document)
+		})
+	}
+	return index, group.Wait()
+}
+
+type stub struct {
+	ID          string
+	ModifyIndex uint64
+}
+
+// reconcile drops the nodes that are not listed, and returns those to be read.
+func (m *Mirror) reconcile(list []stub) (changed []string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	kept := make(map[string]record, len(list))
+	for _, s := range list {
+		known, ok := m.nodes[s.ID]
+		if !ok || known.modifyIndex != s.ModifyIndex {
+			changed = append(changed, s.ID)
+			known.modifyIndex = 0 // a restored snapshot takes indexes backwards
+		}
+		if ok {
+			kept[s.ID] = known
+		}
+	}
+	for id := range m.nodes {
+		if _, ok := kept[id]; !ok {
+			m.index.Delete(id)
+		}
+	}
+	m.nodes = kept
+	return changed
+}
+
+func (m *Mirror) read(ctx context.Context, path string, out any) (index uint64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, staleAfter)
+	defer cancel()
+	resp, err := m.get(ctx, path)
+	if err != nil {
+		return 0, fmt.Errorf("reading %s: %w", path, err)
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	if err == nil {
+		err = json.Unmarshal(body, out)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("reading %s: %w", path, err)
+	}
+	index, _ = strconv.ParseUint(resp.Header.Get("X-Nomad-Index"), 10, 64) // without one, every event counts
+	return index, nil
+}
+
+// batch is one line of the event stream. A heartbeat has no events.
+type batch struct {
+	Index  uint64
+	Events []struct {
+		Type, Key string
+		Payload   struct{ Node json.RawMessage }
+	}
+}
+
+// follow applies the node events after index, until the stream ends or it is
+// time to read the list again.
+func (m *Mirror) follow(ctx context.Context, index uint64) error {
+	ctx, cancel := context.WithTimeout(ctx, resyncEvery)
+	defer cancel()
+	resp, err := m.get(ctx, "/v1/event/stream?topic=Node&index="+strconv.FormatUint(index, 10))
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	for stream := json.NewDecoder(resp.Body); ; m.note(nil) {
+		var b batch
+		if err := stream.Decode(&b); err != nil {
+			return err
+		}
+		for _, event := range b.Events {
+			switch {
+			case b.Index <= index: // replayed from before the list
+			case event.Type == "NodeDeregistration":
+				m.remove(event.Key)
+			case event.Payload.Node != nil:
+				if err := m.put(event.Payload.Node); err != nil {
+					return err
+				}
+			}
+		}
+	}
+}
