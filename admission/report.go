@@ -1,0 +1,62 @@
+package admission
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tacit/tacit/admission/feasible"
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// FeasibilityRule is the Rule of the finding that a group fits no node.
+const FeasibilityRule = "feasibility"
+
+// Report gives the verdict on an admitted job. It is the one place where nodes
+// bear on that verdict. With nil nodes none is consulted; nor is any for a job
+// that is refused whatever the nodes. Verbose adds every node's verdict.
+func (c Config) Report(r Result, nodes *feasible.Index, verbose bool) *spec.Report {
+	if nodes == nil || r.Job == nil {
+		return spec.NewReport(r.Diagnostics, r.Constraints, nil)
+	}
+	view := nodes.View()
+	defer view.Close()
+
+	diags := slices.Clone(r.Diagnostics)
+	if diags.HasErrors() {
+		return spec.NewReport(diags, r.Constraints, nil)
+	}
+	var fits []spec.Feasibility
+	for g := range r.Job.Groups() {
+		fit := view.Explain(feasible.NeedsOf(r.Job, g, r.Constraints), verbose)
+		if fit.Feasible == 0 {
+			diags = append(diags, c.unplaceable(g.Path, fmt.Sprintf("Group %q fits no node", g.Name), whyNone(fit)))
+		}
+		fits = append(fits, fit)
+	}
+	return spec.NewReport(diags, r.Constraints, fits)
+}
+
+func (c Config) unplaceable(path spec.Path, summary, why string) spec.Diagnostic {
+	severity, outcome := spec.Warning, "It will wait until the nodes change."
+	if c.RefuseUnplaceable {
+		severity, outcome = spec.Error, "The operator refuses jobs that cannot be placed."
+	}
+	return spec.Diagnostic{Severity: severity, Rule: FeasibilityRule, Path: path, Summary: summary, Detail: why + " " + outcome}
+}
+
+// whyNone names the failed checks, the one that excludes most nodes first.
+func whyNone(fit spec.Feasibility) string {
+	if fit.Nodes == 0 {
+		return "There are no nodes."
+	}
+	names := slices.SortedFunc(maps.Keys(fit.Filtered), func(a, b string) int {
+		return cmp.Or(cmp.Compare(fit.Filtered[b], fit.Filtered[a]), cmp.Compare(a, b))
+	})
+	for i, name := range names {
+		names[i] = fmt.Sprintf("%s excludes %d of %d", name, fit.Filtered[name], fit.Nodes)
+	}
+	return strings.Join(names, "; ") + "."
+}
