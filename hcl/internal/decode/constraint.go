@@ -1,0 +1,87 @@
+package decode
+
+import (
+	"cmp"
+	"strconv"
+
+	nomad "github.com/hashicorp/nomad/api"
+)
+
+// Shorthands are attributes that stand for an operator and its value.
+type Shorthands struct {
+	SetContains    *string `hcl:"set_contains,optional"`
+	SetContainsAll *string `hcl:"set_contains_all,optional"`
+	SetContainsAny *string `hcl:"set_contains_any,optional"`
+	Regexp         *string `hcl:"regexp,optional"`
+	Semver         *string `hcl:"semver,optional"`
+	Version        *string `hcl:"version,optional"`
+}
+
+// A shorthand is one that may have been written, under its operator's name.
+type shorthand struct {
+	operator string
+	value    *string
+}
+
+// apply lets the last written shorthand set the operator and the value.
+func (d *decoder) apply(operator, value *string, at *Origin, weakestFirst ...shorthand) {
+	for _, s := range weakestFirst {
+		if s.value == nil || *s.value == "" {
+			continue
+		}
+		if *operator != "" && *operator != s.operator || *value != "" && *value != *s.value {
+			d.warn(at.attribute(s.operator), "Condition is overridden",
+				"%q replaces the operator or value that is also written here. Use one block for each condition.", s.operator)
+		}
+		*operator, *value = s.operator, *s.value
+	}
+}
+
+type constraintForm struct {
+	nomad.Constraint
+	Shorthands
+	DistinctHosts    *string `hcl:"distinct_hosts,optional"`
+	DistinctProperty *string `hcl:"distinct_property,optional"`
+	IsSet            *string `hcl:"is_set,optional"`
+	IsNotSet         *string `hcl:"is_not_set,optional"`
+}
+
+func (c *constraintForm) finish(d *decoder, at *Origin) {
+	d.apply(&c.Operand, &c.RTarget, at,
+		shorthand{nomad.ConstraintVersion, c.Version}, shorthand{nomad.ConstraintSemver, c.Semver},
+		shorthand{nomad.ConstraintRegex, c.Regexp}, shorthand{nomad.ConstraintSetContains, c.SetContains})
+	if c.DistinctHosts != nil {
+		distinct, err := strconv.ParseBool(*c.DistinctHosts)
+		if err != nil {
+			d.fail(at.attribute(nomad.ConstraintDistinctHosts), "Unsuitable value", `"distinct_hosts" must be true or false.`)
+		}
+		c.Operand, c.RTarget = nomad.ConstraintDistinctHosts, strconv.FormatBool(distinct)
+	}
+	if c.DistinctProperty != nil && *c.DistinctProperty != "" {
+		c.Operand, c.LTarget = nomad.ConstraintDistinctProperty, *c.DistinctProperty
+	}
+	c.Operand = cmp.Or(c.Operand, "=")
+
+	for _, s := range []shorthand{
+		{nomad.ConstraintSetContainsAll, c.SetContainsAll}, {nomad.ConstraintSetContainsAny, c.SetContainsAny},
+		{nomad.ConstraintAttributeIsSet, c.IsSet}, {nomad.ConstraintAttributeIsNotSet, c.IsNotSet},
+	} {
+		if s.value != nil {
+			d.warn(at.attribute(s.operator), "Argument has no effect",
+				"Nomad drops %q when it is written as an argument of a constraint. Write operator = %[1]q.", s.operator)
+		}
+	}
+}
+
+type affinityForm struct {
+	nomad.Affinity
+	Shorthands
+}
+
+func (a *affinityForm) finish(d *decoder, at *Origin) {
+	d.apply(&a.Operand, &a.RTarget, at,
+		shorthand{nomad.ConstraintVersion, a.Version}, shorthand{nomad.ConstraintSemver, a.Semver},
+		shorthand{nomad.ConstraintRegex, a.Regexp}, shorthand{nomad.ConstraintSetContainsAny, a.SetContainsAny},
+		shorthand{nomad.ConstraintSetContainsAll, a.SetContainsAll}, shorthand{nomad.ConstraintSetContains, a.SetContains})
+	a.Operand = cmp.Or(a.Operand, "=")
+}

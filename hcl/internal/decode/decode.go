@@ -1,0 +1,254 @@
+// Package decode owns the way from a jobspec's syntax tree to Nomad's structs.
+//
+// One decoder serves every block. It follows a plan that is built once from the
+// hcl tags of nomad/api, so a field that Nomad adds needs no code here.
+package decode
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	nomad "github.com/hashicorp/nomad/api"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/hcl/internal/budget"
+	"github.com/tacit/tacit/hcl/internal/eval"
+	"github.com/tacit/tacit/hcl/internal/problem"
+)
+
+type decoder struct {
+	*eval.Evaluator
+	job   *spec.Job
+	json  bool // the source is in HCL's JSON syntax
+	diags hcl.Diagnostics
+}
+
+func (d *decoder) report(diags hcl.Diagnostics) {
+	for _, diag := range diags {
+		if diag.Subject == nil || d.Meter.Steps(budget.Diagnostic, *diag.Subject) {
+			d.diags = append(d.diags, diag)
+		}
+	}
+}
+
+func (d *decoder) fail(where hcl.Range, summary, detail string, args ...any) {
+	d.report(problem.At(where, summary, detail, args...))
+}
+
+func (d *decoder) warn(where hcl.Range, summary, detail string, args ...any) {
+	d.report(problem.Warning(where, summary, detail, args...))
+}
+
+// value evaluates expr, and reports whether there is a result to use.
+func (d *decoder) value(expr hclsyntax.Expression, scope *hcl.EvalContext) (cty.Value, bool) {
+	value, diags := d.Value(expr, scope)
+	d.report(diags)
+	return value, !diags.HasErrors() && (value.Type().IsPrimitiveType() && value.IsKnown() || value.IsWhollyKnown())
+}
+
+// inOrder returns a body's attributes as they are written, so that a budget
+// runs out at the same place every time.
+func inOrder(body *hclsyntax.Body) []*hclsyntax.Attribute {
+	attrs := make([]*hclsyntax.Attribute, 0, len(body.Attributes))
+	for _, attr := range body.Attributes {
+		attrs = append(attrs, attr)
+	}
+	slices.SortFunc(attrs, func(a, b *hclsyntax.Attribute) int {
+		return cmp.Compare(a.NameRange.Start.Byte, b.NameRange.Start.Byte)
+	})
+	return attrs
+}
+
+// block decodes one block into a new struct, and returns a pointer to it.
+func (d *decoder) block(p *plan, b *hclsyntax.Block, scope *hcl.EvalContext) (reflect.Value, *Origin) {
+	at := &Origin{block: b, plan: p}
+	before := d.Meter.Spent()
+	target := reflect.New(p.typ)
+	if p.label != nil && len(b.Labels) > 0 {
+		setLabel(target.Elem().FieldByIndex(p.label.index), b.Labels[0])
+		d.Meter.Spend(budget.Cost{Bytes: float64(len(b.Labels[0]))}, b.TypeRange)
+	}
+	if d.Meter.Steps(budget.Block, b.TypeRange) {
+		d.attributes(target.Elem(), at, scope)
+		for nested, scope := range d.expand(b.Body.Blocks, scope) {
+			d.nested(target.Elem(), at, nested, scope)
+		}
+	}
+	at.cost = d.Meter.Spent().Minus(before)
+	if written, ok := target.Interface().(form); ok {
+		written.finish(d, at)
+		target = target.Elem().Field(0).Addr()
+	}
+	return target, at
+}
+
+func setLabel(target reflect.Value, label string) {
+	if target.Kind() == reflect.Pointer {
+		target.Set(reflect.ValueOf(&label))
+	} else {
+		target.SetString(label)
+	}
+}
+
+func (d *decoder) attributes(target reflect.Value, at *Origin, scope *hcl.EvalContext) {
+	for _, attr := range inOrder(at.block.Body) {
+		switch f, known := at.plan.byName[attr.Name]; {
+		case !known:
+			d.unknown("argument", attr.Name, attr.NameRange, at)
+		case f.kind != attribute && !f.assignable:
+			d.fail(attr.NameRange, "Unsupported argument", "%q is a block. Write it as %[1]s { ... }, without the equals sign.", attr.Name)
+		default:
+			d.assign(target.FieldByIndex(f.index), attr, scope)
+		}
+	}
+	for _, f := range at.plan.required {
+		if _, written := at.block.Body.Attributes[f.name]; !written {
+			d.fail(at.block.DefRange(), "Missing required argument", "The %s block needs %q.", at.block.Type, f.name)
+		}
+	}
+}
+
+func (d *decoder) assign(target reflect.Value, attr *hclsyntax.Attribute, scope *hcl.EvalContext) {
+	if value, ok := d.value(attr.Expr, scope); ok {
+		if err := d.store(target, value, attr.Expr.Range()); err != nil {
+			d.fail(attr.Expr.Range(), "Unsuitable value", "%q %v.", attr.Name, err)
+		}
+	}
+}
+
+func (d *decoder) unknown(what, name string, where hcl.Range, in *Origin) {
+	summary := "Unsupported " + what
+	if what == "block" {
+		summary += " type"
+	}
+	d.fail(where, summary, "The %s block takes no %s named %q.%s", in.block.Type, what, name, problem.Suggest(name, maps.Keys(in.plan.byName)))
+}
+
+// nested decodes a block within the one that fills parent.
+func (d *decoder) nested(parent reflect.Value, in *Origin, b *hclsyntax.Block, scope *hcl.EvalContext) {
+	f, known := in.plan.byName[b.Type]
+	switch {
+	case !known:
+		d.unknown("block", b.Type, b.TypeRange, in)
+		return
+	case f.kind == attribute:
+		d.fail(b.TypeRange, "Unsupported block type", "%q is an argument. Write it as %[1]s = ..., with an equals sign.", b.Type)
+		return
+	}
+	mayName := b.Type == "constraint" && in.block.Type != "device"
+	if !mayName || len(b.Labels) > 1 {
+		d.checkLabels(b, f.plan != nil && f.plan.label != nil || mayName)
+	}
+	d.checkRepeat(in, f, b)
+
+	target := parent.FieldByIndex(f.index)
+	if f.plan == nil {
+		d.mapBlock(target, f, b, scope)
+		in.set(f.goName, []*Origin{{block: b}})
+		return
+	}
+	value, at := d.block(f.plan, b, scope)
+	if mayName && len(b.Labels) == 1 {
+		d.job.SetLabel(value.Interface().(*nomad.Constraint), b.Labels[0])
+	}
+	d.attach(target, f, value, in, at)
+}
+
+func (d *decoder) attach(target reflect.Value, f *field, value reflect.Value, in, at *Origin) {
+	switch f.kind {
+	case singleBlock:
+		target.Set(value)
+		in.set(f.goName, []*Origin{at})
+		return
+	case listBlock:
+		if f.typ.Elem().Kind() != reflect.Pointer {
+			value = value.Elem()
+		}
+		target.Set(reflect.Append(target, value))
+	default:
+		if target.IsNil() {
+			target.Set(reflect.MakeMap(f.typ))
+		}
+		key := reflect.ValueOf(at.label())
+		if target.MapIndex(key).IsValid() {
+			d.warn(at.block.DefRange(), "Block is repeated", "This replaces the earlier %s %q. Remove or rename one of them.", f.name, at.label())
+		}
+		target.SetMapIndex(key, value)
+	}
+	in.add(f.goName, at)
+}
+
+func (d *decoder) checkLabels(b *hclsyntax.Block, labelled bool) bool {
+	switch {
+	case labelled && len(b.Labels) == 0:
+		d.fail(b.TypeRange, "Missing label", `The %s block needs a name: %[1]s "name" { ... }.`, b.Type)
+	case labelled && len(b.Labels) > 1:
+		d.fail(b.LabelRanges[1], "Extraneous label", "The %s block takes one label.", b.Type)
+	case !labelled && len(b.Labels) > 0:
+		d.fail(b.LabelRanges[0], "Extraneous label", "The %s block takes no label here.", b.Type)
+	default:
+		return true
+	}
+	return false
+}
+
+// checkRepeat refuses a second block where there is room for one.
+func (d *decoder) checkRepeat(in *Origin, f *field, b *hclsyntax.Block) {
+	if f.kind == listBlock || f.kind == keyedBlock {
+		return
+	}
+	if attr, ok := in.block.Body.Attributes[b.Type]; ok && f.assignable {
+		d.fail(b.TypeRange, "Duplicate "+b.Type+" block", "%q is also set as an argument on line %d. Use one form.", b.Type, attr.NameRange.Start.Line)
+	}
+	switch earlier := in.list(f.goName); {
+	case len(earlier) == 0:
+	case b.Type == "vault" && in.block.Type == "group":
+		d.replaced(earlier[0], &Origin{block: b})
+	default:
+		d.fail(b.TypeRange, "Duplicate "+b.Type+" block",
+			"Only one is allowed here, and there is one on line %d. Merge them.", earlier[0].block.TypeRange.Start.Line)
+	}
+}
+
+// replaced warns of a block that Nomad lets a later one overwrite.
+func (d *decoder) replaced(earlier, later *Origin) {
+	d.warn(later.block.DefRange(), "Block is repeated",
+		"This replaces the %s block on line %d. Remove one of them.", later.block.Type, earlier.block.TypeRange.Start.Line)
+}
+
+// affordCopies pays for using decoded blocks once more.
+func (d *decoder) affordCopies(blocks []*Origin) bool {
+	for _, at := range blocks {
+		if !d.Meter.Spend(at.cost, at.block.TypeRange) {
+			return false
+		}
+	}
+	return true
+}
+
+// mapBlock decodes a block whose keys are the author's own.
+func (d *decoder) mapBlock(target reflect.Value, f *field, b *hclsyntax.Block, scope *hcl.EvalContext) {
+	if !d.Meter.Steps(budget.Block, b.TypeRange) {
+		return
+	}
+	if f.kind == freeBlock {
+		target.Set(reflect.ValueOf(d.freeForm(b.Body, scope, true)))
+		return
+	}
+	for _, nested := range b.Body.Blocks {
+		d.fail(nested.TypeRange, "Unsupported block type", "The %s block holds only arguments, not a %q block.", b.Type, nested.Type)
+	}
+	target.Set(reflect.MakeMapWithSize(f.typ, len(b.Body.Attributes)))
+	element := reflect.New(f.typ.Elem()).Elem()
+	for _, attr := range inOrder(b.Body) {
+		d.Meter.Spend(budget.Cost{Steps: budget.Element, Bytes: float64(len(attr.Name))}, attr.NameRange)
+		element.SetZero()
+		d.assign(element, attr, scope)
+		target.SetMapIndex(reflect.ValueOf(&attr.Name).Elem(), element)
+	}
+}

@@ -1,0 +1,239 @@
+package decode
+
+import (
+	"reflect"
+	"strings"
+	"time"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// A form is a block as it is written, where that differs from the struct that
+// it ends up in. It embeds that struct first and adds the other spellings.
+type form interface {
+	// finish folds the additions into the embedded struct.
+	finish(d *decoder, at *Origin)
+}
+
+func writtenForm(t reflect.Type) (reflect.Type, bool) {
+	switch t {
+	case reflect.TypeFor[nomad.Job]():
+		return reflect.TypeFor[jobForm](), true
+	case reflect.TypeFor[nomad.TaskGroup]():
+		return reflect.TypeFor[groupForm](), true
+	case reflect.TypeFor[nomad.Task]():
+		return reflect.TypeFor[taskForm](), true
+	case reflect.TypeFor[nomad.Constraint]():
+		return reflect.TypeFor[constraintForm](), true
+	case reflect.TypeFor[nomad.Affinity]():
+		return reflect.TypeFor[affinityForm](), true
+	case reflect.TypeFor[nomad.NetworkResource]():
+		return reflect.TypeFor[networkForm](), true
+	case reflect.TypeFor[nomad.Template]():
+		return reflect.TypeFor[templateForm](), true
+	case reflect.TypeFor[nomad.Vault]():
+		return reflect.TypeFor[vaultForm](), true
+	}
+	return nil, false
+}
+
+// assignable reports whether a map block of t may also be written as name = {...}.
+func assignable(t reflect.Type, name string) bool {
+	switch t {
+	case reflect.TypeFor[nomad.Job](), reflect.TypeFor[nomad.TaskGroup](), reflect.TypeFor[nomad.Task]():
+		return name == "meta" || name == "env"
+	}
+	return false
+}
+
+type jobForm struct {
+	nomad.Job
+	Label    string          `hcl:",label"`
+	Tasks    []*nomad.Task   `hcl:"task,block"`
+	Vault    *nomad.Vault    `hcl:"vault,block"`
+	Secrets  []*nomad.Secret `hcl:"secret,block"`
+	Runner   *spec.Runner    `hcl:"runner,block"`
+	Parallel *spec.Parallel  `hcl:"parallel,block"`
+}
+
+func (j *jobForm) finish(d *decoder, at *Origin) {
+	setDefault(&j.ID, j.Label)
+	setDefault(&j.Name, *j.ID)
+	if j.Periodic != nil && (j.Periodic.Spec != nil || j.Periodic.Specs != nil) {
+		j.Periodic.SpecType = new(nomad.PeriodicSpecCron)
+	}
+	j.groupLoneTasks(at)
+	for i, g := range j.TaskGroups {
+		d.handDown(at, j.Vault, j.Secrets, g, at.child("TaskGroups", i))
+	}
+	sugar(d, &j.Meta, spec.MetaRunner, j.Runner, at, "Runner")
+	sugar(d, &j.Meta, spec.MetaParallel, j.Parallel, at, "Parallel")
+}
+
+// groupLoneTasks gives each task written directly in the job a group of its
+// name, ahead of the written groups.
+func (j *jobForm) groupLoneTasks(at *Origin) {
+	if len(j.Tasks) == 0 {
+		return
+	}
+	var groups []*nomad.TaskGroup
+	var origins []*Origin
+	for i, t := range j.Tasks {
+		task := at.child("Tasks", i)
+		groups = append(groups, &nomad.TaskGroup{Name: new(t.Name), Tasks: []*nomad.Task{t}})
+		origins = append(origins, &Origin{block: task.block, children: []children{{"Tasks", []*Origin{task}}}})
+	}
+	j.TaskGroups = append(groups, j.TaskGroups...)
+	at.set("TaskGroups", append(origins, at.list("TaskGroups")...))
+}
+
+type groupForm struct {
+	nomad.TaskGroup
+	Vault   *nomad.Vault    `hcl:"vault,block"`
+	Secrets []*nomad.Secret `hcl:"secret,block"`
+	Runner  *spec.Runner    `hcl:"runner,block"`
+}
+
+func (g *groupForm) finish(d *decoder, at *Origin) {
+	if g.Scaling != nil {
+		d.finishGroupScaling(g.Scaling, at.child("Scaling", 0))
+	}
+	d.handDown(at, g.Vault, g.Secrets, &g.TaskGroup, at)
+	sugar(d, &g.Meta, spec.MetaRunner, g.Runner, at, "Runner")
+}
+
+func (d *decoder) finishGroupScaling(policy *nomad.ScalingPolicy, at *Origin) {
+	if policy.Type == "" {
+		policy.Type = nomad.ScalingPolicyTypeHorizontal
+	}
+	if _, written := at.block.Body.Attributes["max"]; !written {
+		d.fail(at.block.DefRange(), "Missing required argument", `A group's scaling block needs "max".`)
+	}
+}
+
+// handDown gives a group's tasks the vault and secret blocks written around
+// them. The nearest vault block wins whole; secrets add up.
+func (d *decoder) handDown(from *Origin, vault *nomad.Vault, secrets []*nomad.Secret, g *nomad.TaskGroup, group *Origin) {
+	if vault == nil && secrets == nil {
+		return
+	}
+	for i, t := range g.Tasks {
+		task := group.child("Tasks", i)
+		if t.Vault == nil && vault != nil && d.affordCopies(from.list("Vault")) {
+			t.Vault = new(*vault)
+			task.set("Vault", from.list("Vault"))
+		}
+		if secrets != nil && d.affordCopies(from.list("Secrets")) {
+			for _, secret := range secrets {
+				t.Secrets = append(t.Secrets, new(*secret))
+			}
+			task.set("Secrets", append(task.list("Secrets"), from.list("Secrets")...))
+		}
+	}
+}
+
+type taskForm struct {
+	nomad.Task
+	Scaling []*taskScaling `hcl:"scaling,block"`
+}
+
+type taskScaling struct {
+	nomad.ScalingPolicy
+	Resource string `hcl:"resource,label"`
+}
+
+func (t *taskForm) finish(d *decoder, at *Origin) {
+	t.finishScaling(d, at)
+	var named []*nomad.WorkloadIdentity
+	var origins []*Origin
+	for i, identity := range t.Identities {
+		origin := at.child("Identities", i)
+		if identity.Name != "" && identity.Name != "default" {
+			named, origins = append(named, identity), append(origins, origin)
+			continue
+		}
+		if t.Identity != nil {
+			d.replaced(at.child("Identity", 0), origin)
+		}
+		t.Identity = identity
+		at.set("Identity", []*Origin{origin})
+	}
+	if t.Identity != nil {
+		t.Identities = append(t.Identities[:0], named...)
+		at.set("Identities", origins)
+	}
+}
+
+func (t *taskForm) finishScaling(d *decoder, at *Origin) {
+	seen := map[string]bool{}
+	for i, scaling := range t.Scaling {
+		header := at.child("Scaling", i).block.DefRange()
+		resource := strings.ToLower(scaling.Resource)
+		switch {
+		case resource != "cpu" && resource != "mem":
+			d.fail(header, "Invalid scaling label", `A task's scaling block is labelled "cpu" or "mem", not %q.`, scaling.Resource)
+		case seen[resource]:
+			d.fail(header, "Duplicate scaling block", "The task already has a scaling block for %q.", resource)
+		}
+		seen[resource] = true
+		if scaling.Type == "" {
+			scaling.Type = "vertical_" + resource
+		}
+		t.ScalingPolicies = append(t.ScalingPolicies, &scaling.ScalingPolicy)
+	}
+	if len(t.Scaling) > 0 {
+		at.set("ScalingPolicies", at.list("Scaling"))
+	}
+}
+
+type networkForm struct{ nomad.NetworkResource }
+
+// finish files each port as reserved or dynamic.
+func (n *networkForm) finish(_ *decoder, at *Origin) {
+	ports, origins := n.DynamicPorts, at.list("DynamicPorts")
+	n.DynamicPorts = nil
+	at.set("DynamicPorts", nil)
+	for i, port := range ports {
+		if port.Value > 0 {
+			n.ReservedPorts = append(n.ReservedPorts, port)
+			at.add("ReservedPorts", origins[i])
+		} else {
+			n.DynamicPorts = append(n.DynamicPorts, port)
+			at.add("DynamicPorts", origins[i])
+		}
+	}
+}
+
+type templateForm struct{ nomad.Template }
+
+func (t *templateForm) finish(*decoder, *Origin) {
+	setDefault(&t.ChangeMode, "restart")
+	setDefault(&t.Perms, "0644")
+	setDefault(&t.Splay, 5*time.Second)
+	setDefault(&t.Envvars, false)
+	setDefault(&t.ErrMissingKey, false)
+	if script := t.ChangeScript; script != nil {
+		setDefault(&script.Command, "")
+		setDefault(&script.Timeout, 5*time.Second)
+		setDefault(&script.FailOnError, false)
+		if script.Args == nil {
+			script.Args = []string{}
+		}
+	}
+}
+
+type vaultForm struct{ nomad.Vault }
+
+func (v *vaultForm) finish(*decoder, *Origin) {
+	setDefault(&v.Env, true)
+	setDefault(&v.DisableFile, false)
+	setDefault(&v.ChangeMode, "restart")
+}
+
+func setDefault[T any](field **T, value T) {
+	if *field == nil {
+		*field = &value
+	}
+}

@@ -1,0 +1,90 @@
+package decode
+
+import (
+	"math"
+	"math/big"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tacit/tacit/hcl/internal/budget"
+	"github.com/tacit/tacit/hcl/internal/eval"
+)
+
+// freeForm decodes a body that has no schema, such as a task's config, into the
+// types that encoding/json would give. A block, and an attribute written
+// literally as {...}, becomes a list of maps.
+func (d *decoder) freeForm(body *hclsyntax.Body, scope *hcl.EvalContext, top bool) map[string]any {
+	result := make(map[string]any, len(body.Attributes))
+	for _, attr := range inOrder(body) {
+		d.Meter.Spend(budget.Cost{Steps: budget.Element, Bytes: float64(len(attr.Name))}, attr.NameRange)
+		value, ok := d.value(attr.Expr, scope)
+		if !ok || top && value.IsNull() {
+			continue
+		}
+		result[attr.Name] = d.plain(value, attr.Expr.Range())
+		if _, literal := attr.Expr.(*hclsyntax.ObjectConsExpr); literal && !d.json {
+			result[attr.Name] = []any{result[attr.Name]}
+		}
+	}
+	lists := map[string][]any{}
+	for _, b := range body.Blocks {
+		if !d.Meter.Steps(budget.Block*(1+len(b.Labels)), b.TypeRange) || !d.Meter.Nest(2*len(b.Labels), b.TypeRange) {
+			break
+		}
+		if _, clash := body.Attributes[b.Type]; clash && lists[b.Type] == nil {
+			d.warn(b.TypeRange, "Block replaces an argument", "%q is also set as an argument, which is dropped. Use one form.", b.Type)
+		}
+		if b.Type == "dynamic" {
+			d.warn(b.TypeRange, "Dynamic block is not expanded",
+				`Nomad passes this on as an option named "dynamic". Build a list with a for expression instead.`)
+		}
+		item := d.freeForm(b.Body, scope, false)
+		for _, label := range slices.Backward(b.Labels) {
+			d.Meter.Spend(budget.Cost{Bytes: float64(len(label))}, b.TypeRange)
+			item = map[string]any{label: []any{item}}
+		}
+		d.Meter.Spend(budget.Cost{Bytes: float64(len(b.Type))}, b.TypeRange)
+		lists[b.Type] = append(lists[b.Type], item)
+		result[b.Type] = lists[b.Type]
+	}
+	return result
+}
+
+func (d *decoder) plain(v cty.Value, where hcl.Range) any {
+	switch ty := v.Type(); {
+	case v.IsNull():
+		return nil
+	case ty == cty.String:
+		return v.AsString()
+	case ty == cty.Bool:
+		return v.True()
+	case ty == cty.Number:
+		return d.plainNumber(v.AsBigFloat(), where)
+	case eval.IsList(ty):
+		list := make([]any, 0, v.LengthInt())
+		for _, element := range v.Elements() {
+			list = append(list, d.plain(element, where))
+		}
+		return list
+	}
+	object := make(map[string]any, v.LengthInt())
+	for key, element := range v.Elements() {
+		object[key.AsString()] = d.plain(element, where)
+	}
+	return object
+}
+
+// plainNumber returns a float64, unless that would round a whole number.
+func (d *decoder) plainNumber(n *big.Float, where hcl.Range) any {
+	f, accuracy := n.Float64()
+	if i, whole := n.Int64(); whole == big.Exact && (accuracy != big.Exact || math.Abs(f) > 1<<53) {
+		return i
+	}
+	if math.IsInf(f, 0) {
+		d.fail(where, "Unsuitable value", "This number is too large for JSON.")
+	}
+	return f
+}

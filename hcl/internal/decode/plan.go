@@ -1,0 +1,115 @@
+package decode
+
+import (
+	"reflect"
+	"strings"
+	"sync"
+
+	nomad "github.com/hashicorp/nomad/api"
+)
+
+// A plan says how the body of one kind of block fills a struct.
+type plan struct {
+	typ      reflect.Type
+	label    *field            // filled by the block's label
+	byName   map[string]*field // as written in HCL
+	byGoName map[string]*field // as named in a path
+	required []*field
+}
+
+// A field is one attribute or nested block.
+type field struct {
+	name   string
+	goName string
+	index  []int
+	typ    reflect.Type
+	kind   kind
+	plan   *plan // of a struct block
+
+	// assignable lets a map block be written as an attribute too.
+	assignable bool
+}
+
+type kind int
+
+const (
+	attribute   kind = iota
+	singleBlock      // *T
+	listBlock        // []T or []*T
+	keyedBlock       // map[string]*T, keyed by label
+	mapBlock         // map[string]string or map[string][]string
+	freeBlock        // map[string]any
+)
+
+var (
+	jobPlan  = sync.OnceValue(func() *plan { return planner{}.plan(reflect.TypeFor[nomad.Job]()) })
+	freeForm = reflect.TypeFor[map[string]any]()
+)
+
+// A planner builds plans from the hcl tags of Nomad's own types.
+type planner map[reflect.Type]*plan
+
+func (pl planner) plan(t reflect.Type) *plan {
+	if p, ok := pl[t]; ok {
+		return p
+	}
+	target := t
+	if form, ok := writtenForm(t); ok {
+		t = form
+	}
+	p := &plan{typ: t, byName: map[string]*field{}, byGoName: map[string]*field{}}
+	pl[target] = p
+	pl.addFields(p, t, nil)
+	return p
+}
+
+// addFields adds the fields of t. Those of a written form replace those of the
+// type that it embeds.
+func (pl planner) addFields(p *plan, t reflect.Type, prefix []int) {
+	for sf := range t.Fields() {
+		index := append(prefix[:len(prefix):len(prefix)], sf.Index...)
+		if sf.Anonymous {
+			pl.addFields(p, sf.Type, index)
+			continue
+		}
+		tag := sf.Tag.Get("hcl")
+		if tag == "" {
+			continue
+		}
+		name, role, _ := strings.Cut(tag, ",")
+		f := &field{name: name, goName: sf.Name, index: index, typ: sf.Type}
+		switch role {
+		case "label":
+			p.label = f
+			continue
+		case "block":
+			pl.planBlock(f)
+			f.assignable = assignable(t, name)
+		case "":
+			p.required = append(p.required, f)
+		}
+		p.byName[name], p.byGoName[sf.Name] = f, f
+	}
+}
+
+func (pl planner) planBlock(f *field) {
+	element := f.typ.Elem()
+	switch {
+	case f.typ == freeForm:
+		f.kind = freeBlock
+		return
+	case f.typ.Kind() == reflect.Pointer:
+		f.kind = singleBlock
+	case f.typ.Kind() == reflect.Slice:
+		f.kind = listBlock
+	case element.Kind() == reflect.Pointer:
+		f.kind = keyedBlock
+	default:
+		f.kind = mapBlock
+		return
+	}
+	if element.Kind() == reflect.Pointer {
+		element = element.Elem()
+	}
+	f.plan = pl.plan(element)
+}

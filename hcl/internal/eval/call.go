@@ -1,0 +1,177 @@
+package eval
+
+import (
+	"errors"
+	"maps"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/tacit/tacit/hcl/internal/budget"
+	"github.com/tacit/tacit/hcl/internal/problem"
+)
+
+func (ev *Evaluator) call(e *hclsyntax.FunctionCallExpr, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	fn, known := library()[e.Name]
+	switch {
+	case !ev.Meter.Steps(budget.Call, e.NameRange):
+		return cty.DynamicVal, nil
+	case ev.constant:
+		return cty.DynamicVal, problem.At(e.NameRange, "Function calls not allowed",
+			"A variable's value cannot call %s. Work it out in a locals block.", e.Name)
+	case !known:
+		ev.Meter.Steps(budget.Diagnostic, e.NameRange)
+		return cty.DynamicVal, problem.At(e.NameRange, "Call to unknown function",
+			"There is no function named %q.%s", e.Name, problem.Suggest(e.Name, maps.Keys(library())))
+	case fn.files && !ev.Files:
+		return cty.DynamicVal, problem.At(e.NameRange, "File access is disabled",
+			"%s would use the server's file system. Parse the job where its files are, with the command line, or pass the value as a variable.", e.Name)
+	case fn.form != nil:
+		return fn.form(ev, e, scope)
+	}
+	args, diags := ev.arguments(e, fn.Function, scope)
+	if diags.HasErrors() || !cty.TupleVal(args).IsWhollyKnown() {
+		return cty.DynamicVal, diags
+	}
+	if fn.price != nil && !ev.Meter.Spend(fn.price(site{ev, e.Range()}, args), e.Range()) {
+		return cty.DynamicVal, nil
+	}
+	result, err := fn.Call(args)
+	if err != nil {
+		return cty.DynamicVal, ev.callFailure(e, err)
+	}
+	return result, diags
+}
+
+// arguments evaluates a call's arguments and converts them to its parameters' types.
+func (ev *Evaluator) arguments(e *hclsyntax.FunctionCallExpr, fn function.Function, scope *hcl.EvalContext) ([]cty.Value, hcl.Diagnostics) {
+	var diags hcl.Diagnostics
+	args := make([]cty.Value, len(e.Args))
+	for i, arg := range e.Args {
+		var argDiags hcl.Diagnostics
+		args[i], argDiags = ev.Value(arg, scope)
+		diags = append(diags, argDiags...)
+	}
+	if e.ExpandFinal {
+		last := args[len(args)-1]
+		if !last.IsKnown() {
+			return args, diags
+		}
+		if last.IsNull() || !IsList(last.Type()) {
+			return nil, append(diags, problem.At(argumentRange(e, len(args)), "Invalid function argument",
+				`The argument before "..." must be a list, not %s.`, Describe(last))...)
+		}
+		args = append(args[:len(args)-1], last.AsValueSlice()...)
+	}
+	params, rest := fn.Params(), fn.VarParam()
+	if len(args) < len(params) || len(args) > len(params) && rest == nil {
+		return nil, append(diags, wrongCount(e, len(params), rest != nil)...)
+	}
+	for i := range args {
+		param := rest
+		if i < len(params) {
+			param = &params[i]
+		}
+		var err error
+		if args[i], err = ev.Convert(args[i], param.Type, argumentRange(e, i)); err != nil {
+			return nil, append(diags, ev.callFailure(e, function.NewArgError(i, err))...)
+		}
+	}
+	return args, diags
+}
+
+func argumentRange(e *hclsyntax.FunctionCallExpr, i int) hcl.Range {
+	if len(e.Args) == 0 {
+		return e.Range()
+	}
+	return e.Args[min(i, len(e.Args)-1)].Range()
+}
+
+func wrongCount(e *hclsyntax.FunctionCallExpr, want int, orMore bool) hcl.Diagnostics {
+	bound, plural := "", "s"
+	if orMore {
+		bound = "at least "
+	}
+	if want == 1 {
+		plural = ""
+	}
+	return problem.At(e.Range(), "Wrong number of arguments", "%s takes %s%d argument%s.", e.Name, bound, want, plural)
+}
+
+func (ev *Evaluator) callFailure(e *hclsyntax.FunctionCallExpr, err error) hcl.Diagnostics {
+	if arg, ok := errors.AsType[function.ArgError](err); ok {
+		return problem.At(argumentRange(e, arg.Index), "Invalid function argument",
+			"Argument %d of %s is unsuitable: %s.", arg.Index+1, e.Name, strings.TrimSuffix(err.Error(), "."))
+	}
+	if crash, ok := errors.AsType[function.PanicError](err); ok { // its text is a stack trace
+		ev.Meter.Spend(budget.Cost{Steps: float64(len(crash.Stack))}, e.Range())
+		return problem.At(e.Range(), "Error in function call", "%s cannot use these arguments: %v.", e.Name, crash.Value)
+	}
+	return problem.At(e.Range(), "Error in function call", "%s failed: %s.", e.Name, strings.TrimSuffix(err.Error(), "."))
+}
+
+// try returns the first argument that evaluates without error.
+func (ev *Evaluator) try(e *hclsyntax.FunctionCallExpr, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	if len(e.Args) == 0 {
+		return cty.DynamicVal, wrongCount(e, 1, true)
+	}
+	var faults []string
+	for _, arg := range e.Args {
+		value, diags := ev.Value(arg, scope)
+		if !diags.HasErrors() {
+			return value, nil
+		}
+		faults = append(faults, diags[0].Detail)
+	}
+	return cty.DynamicVal, problem.At(e.Range(), "Error in function call", "Every argument of try failed. %s", strings.Join(faults, " "))
+}
+
+// can reports whether its argument evaluates without error.
+func (ev *Evaluator) can(e *hclsyntax.FunctionCallExpr, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	if len(e.Args) != 1 {
+		return cty.DynamicVal, wrongCount(e, 1, false)
+	}
+	value, diags := ev.Value(e.Args[0], scope)
+	if !diags.HasErrors() && !value.IsWhollyKnown() {
+		return cty.UnknownVal(cty.Bool), nil
+	}
+	return cty.BoolVal(!diags.HasErrors()), nil
+}
+
+// convertTo converts its first argument to the type that its second spells.
+func (ev *Evaluator) convertTo(e *hclsyntax.FunctionCallExpr, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	if len(e.Args) != 2 {
+		return cty.DynamicVal, wrongCount(e, 2, false)
+	}
+	value, diags := ev.Value(e.Args[0], scope)
+	ty, typeDiags := ev.Type(e.Args[1])
+	if diags = append(diags, typeDiags...); diags.HasErrors() {
+		return cty.DynamicVal, diags
+	}
+	value, err := ev.Convert(value, ty, e.Range())
+	if err != nil {
+		return cty.DynamicVal, ev.callFailure(e, function.NewArgError(0, err))
+	}
+	return value, diags
+}
+
+// Type reads a type constraint such as list(string).
+func (ev *Evaluator) Type(expr hclsyntax.Expression) (cty.Type, hcl.Diagnostics) {
+	where := expr.Range()
+	if !ev.Meter.Steps(where.End.Byte-where.Start.Byte, where) {
+		return cty.DynamicPseudoType, nil
+	}
+	ty, diags := typeexpr.TypeConstraint(expr)
+	if diags.HasErrors() {
+		return cty.DynamicPseudoType, diags
+	}
+	if mentions(ty, func(t cty.Type) bool { return t.IsObjectType() && len(t.OptionalAttributes()) > 0 }) {
+		return cty.DynamicPseudoType, problem.At(where, "Invalid type specification",
+			"Nomad has no optional attributes. Give every attribute a value, or use the type any.")
+	}
+	return ty, nil
+}

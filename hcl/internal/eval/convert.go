@@ -1,0 +1,155 @@
+package eval
+
+import (
+	"strconv"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/tacit/tacit/hcl/internal/budget"
+)
+
+// Text returns a string, number or bool as a string.
+func Text(v cty.Value) (string, bool) {
+	switch {
+	case !v.IsKnown() || v.IsNull():
+	case v.Type() == cty.String:
+		return v.AsString(), true
+	case v.Type() == cty.Bool:
+		return strconv.FormatBool(v.True()), true
+	case v.Type() == cty.Number:
+		n := v.AsBigFloat()
+		if i, accuracy := n.Int64(); accuracy == 0 && i != 0 {
+			return strconv.FormatInt(i, 10), true
+		}
+		return n.Text('f', -1), true
+	}
+	return "", false
+}
+
+// Describe names the kind of a value for a message.
+func Describe(v cty.Value) string {
+	switch ty := v.Type(); {
+	case v.IsNull():
+		return "null"
+	case ty.IsObjectType() || ty.IsMapType():
+		return "a map"
+	case IsList(ty):
+		return "a list"
+	default:
+		return "a " + ty.FriendlyName()
+	}
+}
+
+// IsList reports whether values of the type are sequences.
+func IsList(ty cty.Type) bool { return ty.IsTupleType() || ty.IsListType() || ty.IsSetType() }
+
+// Convert converts a value that has been paid for. The result is unknown if the
+// budget does not reach.
+func (ev *Evaluator) Convert(v cty.Value, to cty.Type, where hcl.Range) (cty.Value, error) {
+	if to == cty.DynamicPseudoType || v.Type().Equals(to) {
+		return v, nil
+	}
+	if list, ok := listOfStrings(v, to); ok {
+		return list, nil
+	}
+	cost := ev.unifying(v)
+	if mentions(to, cty.Type.IsSetType) {
+		cost = cost.Plus(ev.hashing(v))
+	}
+	isNumber := func(ty cty.Type) bool { return ty == cty.Number }
+	if !ev.Meter.Spend(cost, where) || mentions(to, isNumber) && !ev.affordNumbers(v, where) {
+		return cty.DynamicVal, nil
+	}
+	return convert.Convert(v, to)
+}
+
+// listOfStrings does the commonest conversion in linear time.
+func listOfStrings(v cty.Value, to cty.Type) (cty.Value, bool) {
+	if !to.IsListType() || !v.Type().IsTupleType() || !v.IsKnown() || v.IsNull() || v.LengthInt() == 0 {
+		return v, false
+	}
+	if element := to.ElementType(); element != cty.String && element != cty.DynamicPseudoType {
+		return v, false
+	}
+	for _, ty := range v.Type().TupleElementTypes() {
+		if ty != cty.String {
+			return v, false
+		}
+	}
+	return cty.ListVal(v.AsValueSlice()), true
+}
+
+// mentions reports whether ty, or any type within it, matches.
+func mentions(ty cty.Type, match func(cty.Type) bool) bool {
+	found := match(ty)
+	switch {
+	case ty.IsCollectionType():
+		found = found || mentions(ty.ElementType(), match)
+	case ty.IsTupleType():
+		for _, element := range ty.TupleElementTypes() {
+			found = found || mentions(element, match)
+		}
+	case ty.IsObjectType():
+		for _, attribute := range ty.AttributeTypes() {
+			found = found || mentions(attribute, match)
+		}
+	}
+	return found
+}
+
+// measure returns the joint size of some values.
+func (ev *Evaluator) measure(values ...cty.Value) (total budget.Size) {
+	for _, v := range values {
+		size := ev.Meter.Measure(v)
+		total = budget.Size{Cost: total.Plus(size.Cost), Nodes: total.Nodes + size.Nodes, Depth: max(total.Depth, size.Depth)}
+	}
+	return total
+}
+
+// unifying is the cost of finding one type for values and converting them to it.
+// go-cty compares the types of all elements pairwise, and again at each level.
+func (ev *Evaluator) unifying(values ...cty.Value) budget.Cost {
+	const pairsPerStep = 32
+	size := ev.measure(values...)
+	nodes, depth := float64(size.Nodes), float64(size.Depth)
+	return budget.Cost{Steps: nodes*nodes/pairsPerStep + size.Steps*depth*depth}
+}
+
+// hashing is the cost of putting the elements of values into sets.
+func (ev *Evaluator) hashing(values ...cty.Value) budget.Cost {
+	size := ev.measure(values...)
+	return budget.Cost{Steps: (size.Steps*8 + size.Bytes/4) * float64(size.Depth)}
+}
+
+// affordNumbers pays for reading the strings within v as numbers, and for the
+// numbers that they spell: a short string can spell a vast one.
+func (ev *Evaluator) affordNumbers(v cty.Value, where hcl.Range) bool {
+	switch {
+	case !v.IsKnown() || v.IsNull():
+	case v.Type() == cty.String:
+		text := v.AsString()
+		if ev.Meter.Spend(budget.Cost{Steps: budget.Numeral(leadingDigits(text))}, where) {
+			if n, err := cty.ParseNumberVal(text); err == nil {
+				ev.Meter.Value(n, where)
+			}
+		}
+	case v.CanIterateElements():
+		for _, element := range v.Elements() {
+			if !ev.affordNumbers(element, where) {
+				break
+			}
+		}
+	}
+	return !ev.Meter.Exhausted()
+}
+
+func leadingDigits(text string) int {
+	for i, c := range []byte(text) {
+		if (c < '0' || c > '9') && c != '.' && c != '-' && c != '+' {
+			return i
+		}
+	}
+	return len(text)
+}

@@ -1,0 +1,337 @@
+package eval
+
+import (
+	"math"
+	"os"
+	"regexp"
+	"regexp/syntax"
+	"strings"
+
+	"github.com/hashicorp/go-cty-funcs/filesystem"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tacit/tacit/hcl/internal/budget"
+)
+
+// A site is one function call about to be made. Its methods price the call from
+// arguments that are known and converted, but may be null or out of range.
+type site struct {
+	*Evaluator
+	where hcl.Range
+}
+
+func text(v cty.Value) string {
+	s, _ := Text(v)
+	return s
+}
+
+func length(v cty.Value) float64 { return float64(len(text(v))) }
+
+func number(v cty.Value) float64 {
+	if v.IsNull() || v.Type() != cty.Number {
+		return 0
+	}
+	n, _ := v.AsBigFloat().Float64()
+	return n
+}
+
+func elements(v cty.Value) float64 {
+	if v.IsNull() || !IsList(v.Type()) {
+		return 0
+	}
+	return float64(v.LengthInt())
+}
+
+func occurrences(v cty.Value, part string) float64 { return float64(strings.Count(text(v), part)) }
+
+// scan prices a function that works through a string a character at a time.
+func (site) scan(args []cty.Value) budget.Cost { return budget.Cost{Steps: length(args[0]) / 4} }
+
+func (site) parseint(args []cty.Value) budget.Cost {
+	return budget.Cost{Steps: 4 * budget.Numeral(len(text(args[0])))}
+}
+
+func (site) indent(args []cty.Value) budget.Cost {
+	return budget.Cost{Bytes: max(0, number(args[0])) * (occurrences(args[1], "\n") + 1)}
+}
+
+func (site) join(args []cty.Value) (cost budget.Cost) {
+	separator := length(args[0])
+	for _, list := range args[1:] {
+		cost.Bytes += separator * elements(list)
+	}
+	return cost
+}
+
+// searching prices looking for one string in another.
+func searching(in, part cty.Value) float64 { return length(in) * length(part) / 50_000 }
+
+func (s site) replace(args []cty.Value) budget.Cost {
+	if !s.Meter.Spend(budget.Cost{Steps: searching(args[0], args[1])}, s.where) {
+		return budget.Cost{}
+	}
+	n := occurrences(args[0], text(args[1]))
+	return budget.Cost{Steps: n / 8, Bytes: n * length(args[2])}
+}
+
+func (s site) split(args []cty.Value) budget.Cost {
+	if !s.Meter.Spend(budget.Cost{Steps: searching(args[1], args[0])}, s.where) {
+		return budget.Cost{}
+	}
+	return budget.Cost{Steps: occurrences(args[1], text(args[0])) * budget.Element}
+}
+
+func (site) trim(args []cty.Value) budget.Cost {
+	return budget.Cost{Steps: length(args[0]) * length(args[1]) / 200}
+}
+
+// regexReplace prices a match by the size of the compiled pattern. A search
+// starts afresh after each match and may read to the end every time, so the
+// matches are counted first, for as long as the budget covers that.
+func (s site) regexReplace(args []cty.Value) budget.Cost {
+	const stepsPerPatternByte, stepsPerClass, statesPerStep = 8, 400, 16
+	input, pattern, replacement := text(args[0]), text(args[1]), text(args[2])
+	classes := strings.Count(pattern, `\p`) + strings.Count(pattern, `\P`)
+	if strings.Contains(pattern, "(?") { // case folding visits every character of a range
+		classes += 20 * strings.Count(pattern, `-\x`)
+	}
+	if !s.Meter.Steps(len(pattern)*stepsPerPatternByte+classes*stepsPerClass, s.where) {
+		return budget.Cost{}
+	}
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return budget.Cost{}
+	}
+	states := patternStates(tree) * (1 + float64(tree.MaxCap())/16)
+	pass := states * float64(len(input)+1) / statesPerStep
+	if !s.Meter.Spend(budget.Cost{Steps: states*stepsPerPatternByte + 2*pass}, s.where) {
+		return budget.Cost{}
+	}
+	re, err := regexp.Compile(pattern)
+	if err != nil {
+		return budget.Cost{}
+	}
+	perMatch := budget.Cost{Steps: budget.Iteration + float64(len(replacement))/32, Bytes: float64(len(replacement))}
+	if repeatsFreely(tree) {
+		perMatch.Steps += pass
+	}
+	matches := 0
+	for atMost := 1; s.Meter.Affords(perMatch.Times(float64(matches))) && matches >= atMost/4; atMost *= 4 {
+		matches = len(re.FindAllStringIndex(input, atMost))
+		if matches < atMost {
+			break
+		}
+	}
+	copies := float64(strings.Count(replacement, "$"))
+	return perMatch.Times(float64(matches)).Plus(budget.Cost{Bytes: copies * float64(len(input))})
+}
+
+func patternStates(re *syntax.Regexp) float64 {
+	states := 1.0
+	if re.Op == syntax.OpLiteral {
+		states = float64(len(re.Rune))
+	}
+	for _, sub := range re.Sub {
+		states += patternStates(sub)
+	}
+	if re.Op == syntax.OpRepeat {
+		states *= float64(max(re.Min, re.Max, 1))
+	}
+	return states
+}
+
+// repeatsFreely reports whether a search may read far beyond the match that it
+// finds: the pattern goes on after a repetition, and can then fall back on
+// something shorter.
+func repeatsFreely(re *syntax.Regexp) bool {
+	for i, sub := range re.Sub {
+		if repeatsFreely(sub) || re.Op == syntax.OpConcat && i < len(re.Sub)-1 && repeats(sub) {
+			return true
+		}
+	}
+	return false
+}
+
+func repeats(re *syntax.Regexp) bool {
+	for _, sub := range re.Sub {
+		if repeats(sub) {
+			return true
+		}
+	}
+	return re.Op == syntax.OpStar || re.Op == syntax.OpPlus || re.Op == syntax.OpRepeat
+}
+
+// format prices the widths that a format asks for, and lets every verb print
+// the largest argument, since verbs can pick arguments by number.
+func (s site) format(args []cty.Value) budget.Cost {
+	var largest budget.Cost
+	for _, arg := range args[1:] {
+		size := s.Meter.Measure(arg)
+		largest = budget.Cost{Steps: max(largest.Steps, size.Steps), Bytes: max(largest.Bytes, size.Bytes)}
+	}
+	return s.formatting(args, largest)
+}
+
+func (s site) formatlist(args []cty.Value) budget.Cost {
+	rows, largest := 1.0, budget.Cost{}
+	for _, arg := range args[1:] {
+		cells := []cty.Value{arg}
+		if elements(arg) > 0 {
+			cells = arg.AsValueSlice()
+		}
+		rows = max(rows, float64(len(cells)))
+		for _, cell := range cells {
+			size := s.Meter.Measure(cell)
+			largest = budget.Cost{Steps: max(largest.Steps, size.Steps), Bytes: max(largest.Bytes, size.Bytes)}
+		}
+	}
+	return s.formatting(args, largest).Plus(budget.Cost{Steps: float64(len(args)), Bytes: length(args[0])}).Times(rows)
+}
+
+func (s site) formatting(args []cty.Value, perVerb budget.Cost) (cost budget.Cost) {
+	numeric := false
+	rest := text(args[0])
+	cost.Steps = float64(len(rest)) / 16
+	for {
+		var found bool
+		if _, rest, found = strings.Cut(rest, "%"); !found {
+			break
+		}
+		options := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789.#+- []"))]
+		rest = rest[len(options):]
+		if rest != "" {
+			numeric = numeric || strings.ContainsRune("bdoxXeEfgG", rune(rest[0]))
+			rest = rest[1:]
+		}
+		width := widest(options)
+		cost = cost.Plus(perVerb).Plus(budget.Cost{Steps: budget.Iteration + (width+perVerb.Bytes)/32, Bytes: width})
+	}
+	if numeric {
+		verbs := occurrences(args[0], "%")
+		before := s.Meter.Spent()
+		s.affordNumbers(cty.TupleVal(args[1:]), s.where)
+		cost.Steps += s.Meter.Spent().Minus(before).Steps * (verbs - 1)
+	}
+	return cost
+}
+
+// widest returns the largest number among a verb's options.
+func widest(options string) (largest float64) {
+	n := 0.0
+	for _, c := range options {
+		if c < '0' || c > '9' {
+			n = 0
+			continue
+		}
+		n = min(n*10+float64(c-'0'), math.MaxInt64)
+		largest = max(largest, n)
+	}
+	return largest
+}
+
+func (s site) unify(args []cty.Value) budget.Cost { return s.unifying(args...) }
+
+// concat unifies types only when all its arguments are lists.
+func (s site) concat(args []cty.Value) budget.Cost {
+	types := make([]cty.Value, len(args))
+	for i, arg := range args {
+		if !arg.Type().IsListType() {
+			return budget.Cost{}
+		}
+		types[i] = cty.NullVal(arg.Type())
+	}
+	return s.unifying(types...).Plus(s.descend(args))
+}
+
+// descend prices a function that revisits a value at each of its levels.
+func (s site) descend(args []cty.Value) budget.Cost {
+	size := s.measure(args...)
+	return budget.Cost{Steps: size.Steps * float64(size.Depth)}
+}
+
+func (s site) contains(args []cty.Value) budget.Cost {
+	return budget.Cost{Steps: s.descend(args[1:]).Steps*elements(args[0])/2 + s.descend(args[:1]).Steps/2}
+}
+
+func (s site) distinct(args []cty.Value) budget.Cost {
+	return s.descend(args).Plus(budget.Cost{Steps: s.measure(args...).Bytes / 4096}).Times(elements(args[0]) / 2)
+}
+
+// lookup converts its default to the type of a map's elements.
+func (s site) lookup(args []cty.Value) budget.Cost {
+	if ty := args[0].Type(); ty.IsMapType() {
+		_, _ = s.Convert(args[2], ty.ElementType(), s.where) // for its cost; lookup reports any error
+	}
+	return budget.Cost{}
+}
+
+// numberRange prices a range by its length, which go-cty caps. It compares
+// fractions slowly.
+func (s site) numberRange(args []cty.Value) budget.Cost {
+	const longest = 1024
+	start, end, step := 0.0, 0.0, 1.0
+	switch len(args) {
+	case 1:
+		end = number(args[0])
+	case 2:
+		start, end = number(args[0]), number(args[1])
+	case 3:
+		start, end, step = number(args[0]), number(args[1]), number(args[2])
+	}
+	n := math.Abs((end - start) / step)
+	if math.IsNaN(n) || n > longest || math.Abs(start) > 1<<53 {
+		n = longest
+	}
+	return budget.Cost{Steps: n * s.measure(args...).Steps * 2}
+}
+
+func (s site) combineSets(args []cty.Value) budget.Cost {
+	return s.descend(args).Times(float64(len(args))).Plus(s.unifying(args...))
+}
+
+func (s site) setproduct(args []cty.Value) budget.Cost {
+	rows, row, sets := 1.0, budget.Cost{Steps: budget.Iteration}, false
+	for _, arg := range args {
+		rows = min(rows*elements(arg), math.MaxInt64)
+		row = row.Plus(s.Meter.Measure(arg).Times(1 / max(1, elements(arg))))
+		sets = sets || arg.Type().IsSetType()
+	}
+	if sets {
+		row.Steps = 8*row.Steps + row.Bytes
+	}
+	return row.Times(rows).Plus(s.unifying(args...))
+}
+
+func (s site) bcrypt(args []cty.Value) budget.Cost {
+	const defaultCost, maxCost, stepsPerRound = 10, 31, 250
+	cost := float64(defaultCost)
+	if len(args) > 1 && number(args[1]) >= 4 {
+		cost = min(number(args[1]), maxCost)
+	}
+	return budget.Cost{Steps: stepsPerRound * math.Exp2(cost)}
+}
+
+// rsadecrypt grows with the cube of the key's size.
+func (site) rsadecrypt(args []cty.Value) budget.Cost {
+	const pemBytesOf1024Bits, stepsFor1024Bits = 400, 300
+	return budget.Cost{Steps: stepsFor1024Bits * math.Pow(length(args[1])/pemBytesOf1024Bits, 3)}
+}
+
+func (site) stat([]cty.Value) budget.Cost { return budget.Cost{Steps: budget.Diagnostic} }
+
+// file prices reading a file. A device or a pipe may never end.
+func (s site) file(args []cty.Value) budget.Cost {
+	cost := s.stat(args)
+	path, err := filesystem.PathExpandFunc.Call(args)
+	if err != nil {
+		return cost
+	}
+	if info, err := os.Stat(path.AsString()); err == nil {
+		cost.Bytes = float64(info.Size())
+		if !info.Mode().IsRegular() && !info.IsDir() {
+			cost.Bytes = math.MaxInt64
+		}
+	}
+	return cost
+}

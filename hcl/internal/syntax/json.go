@@ -1,0 +1,137 @@
+package syntax
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	hcljson "github.com/hashicorp/hcl/v2/json"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tacit/tacit/hcl/internal/budget"
+	"github.com/tacit/tacit/hcl/internal/problem"
+)
+
+// JSONShape is what reading a JSON text involves.
+type JSONShape struct {
+	Values  int // keys included
+	Objects int
+	Depth   int
+	Deepest int     // the offset at which Depth is reached
+	Numbers float64 // the steps that long numbers take
+}
+
+// SurveyJSON returns the shape of src, which need not be valid.
+func SurveyJSON[Text string | []byte](src Text) JSONShape {
+	shape, depth := JSONShape{Values: 1}, 0
+	for i := 0; i < len(src); i++ {
+		switch c := src[i]; c {
+		case ' ', '\n':
+		case '"':
+			for i++; i < len(src) && src[i] != '"' && src[i] >= ' '; i++ {
+				if src[i] == '\\' {
+					i++
+				}
+			}
+		case '{', '[':
+			shape.Values++
+			if c == '{' {
+				shape.Objects++
+			}
+			if depth++; depth > shape.Depth {
+				shape.Depth, shape.Deepest = depth, i
+			}
+		case '}', ']':
+			depth = max(0, depth-1)
+		case ',', ':':
+			shape.Values++
+		default:
+			start := i
+			for isDigit(c) && i+1 < len(src) && isDigit(src[i+1]) {
+				i++
+			}
+			shape.Numbers += budget.Numeral(i - start)
+		}
+	}
+	return shape
+}
+
+// AffordJSON pays for reading src at so many steps a value, and reports whether
+// that may go ahead.
+func AffordJSON(src []byte, name string, perValue int, meter *budget.Meter) bool {
+	shape := SurveyJSON(src)
+	if shape.Depth > meter.MaxDepth() {
+		return meter.Nest(shape.Depth, Span(src, name, shape.Deepest, shape.Deepest+1))
+	}
+	steps := float64(shape.Values*perValue+shape.Objects*budget.Block) + shape.Numbers
+	return meter.Spend(budget.Cost{Steps: steps}, Span(src, name, 0, 0))
+}
+
+// JSON parses a file in HCL's JSON syntax into the native syntax's tree, so that
+// one evaluator serves both. Strings are templates if templates is set. The
+// result is nil if it has errors.
+func JSON(src []byte, name string, templates bool, meter *budget.Meter) (*hclsyntax.ObjectConsExpr, hcl.Diagnostics) {
+	if !AffordJSON(src, name, 4*budget.Token, meter) {
+		return nil, nil
+	}
+	if diags := CheckJSON(src, name); diags != nil {
+		return nil, diags
+	}
+	root, diags := hcljson.ParseExpression(src, name)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	t := translator{templates: templates, meter: meter}
+	object, ok := t.expression(root).(*hclsyntax.ObjectConsExpr)
+	if !ok {
+		return nil, problem.At(root.StartRange(), "Invalid JSON file", "The file must hold one JSON object.")
+	}
+	if t.diags.HasErrors() || meter.Exhausted() {
+		return nil, t.diags
+	}
+	return object, nil
+}
+
+type translator struct {
+	templates bool
+	meter     *budget.Meter
+	diags     hcl.Diagnostics
+}
+
+func (t *translator) expression(expr hcl.Expression) hclsyntax.Expression {
+	if pairs := expr.(interface{ ExprMap() []hcl.KeyValuePair }).ExprMap(); pairs != nil {
+		object := &hclsyntax.ObjectConsExpr{SrcRange: expr.Range(), OpenRange: expr.StartRange()}
+		for _, pair := range pairs {
+			object.Items = append(object.Items, hclsyntax.ObjectConsItem{KeyExpr: t.expression(pair.Key), ValueExpr: t.expression(pair.Value)})
+		}
+		return object
+	}
+	if items := expr.(interface{ ExprList() []hcl.Expression }).ExprList(); items != nil {
+		tuple := &hclsyntax.TupleConsExpr{SrcRange: expr.Range(), OpenRange: expr.StartRange()}
+		for _, item := range items {
+			tuple.Exprs = append(tuple.Exprs, t.expression(item))
+		}
+		return tuple
+	}
+	value, diags := expr.Value(nil)
+	t.diags = append(t.diags, diags...)
+	if t.templates && value.Type() == cty.String {
+		if text := value.AsString(); strings.Contains(text, "${") || strings.Contains(text, "%{") {
+			return t.template(text, expr.Range())
+		}
+	}
+	return &hclsyntax.LiteralValueExpr{Val: value, SrcRange: expr.Range()}
+}
+
+func (t *translator) template(text string, where hcl.Range) hclsyntax.Expression {
+	diags, ok := surveyHCL([]byte(text), inTemplate, where, t.meter)
+	var expr hclsyntax.Expression = &hclsyntax.LiteralValueExpr{Val: cty.DynamicVal, SrcRange: where}
+	if ok {
+		expr, diags = hclsyntax.ParseTemplate([]byte(text), where.Filename, advance(where.Start, []byte{'"'}))
+	}
+	for _, d := range diags {
+		d.Subject = &where // escaped line breaks would put it on a later line
+	}
+	t.diags = append(t.diags, diags...)
+	return expr
+}

@@ -1,0 +1,45 @@
+package hcl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/tacit/tacit/hcl/internal/budget"
+)
+
+// Limits bound the work of one parse. A zero field means its default.
+type Limits struct {
+	// MaxSourceBytes caps the jobspec and its variables together: 8 MiB.
+	MaxSourceBytes int `hcl:"max_source_bytes,optional"`
+
+	// MaxDepth caps how deeply blocks, expressions and values nest: 256.
+	MaxDepth int `hcl:"max_depth,optional"`
+
+	// MaxSteps caps the work of parsing and evaluating: 2,000,000.
+	MaxSteps int `hcl:"max_steps,optional"`
+
+	// MaxBytes caps the total size of the values that evaluation handles: 32 MiB.
+	MaxBytes int `hcl:"max_bytes,optional"`
+}
+
+// deepest is the most that MaxDepth may be. Go ends a process whose stack
+// overflows, and encoding/json stops at this depth too.
+const deepest = 10_000
+
+// Validate reports a limit that cannot be used.
+func (l Limits) Validate() error {
+	if min(l.MaxSourceBytes, l.MaxDepth, l.MaxSteps, l.MaxBytes) < 0 {
+		return errors.New("a limit cannot be negative; leave it out for its default")
+	}
+	if l.MaxDepth > deepest {
+		return fmt.Errorf("max_depth cannot be above %d", deepest)
+	}
+	return nil
+}
+
+func (l Limits) sourceBytes() int { return cmp.Or(l.MaxSourceBytes, 8<<20) }
+
+func (l Limits) meter() *budget.Meter {
+	return budget.New(cmp.Or(l.MaxSteps, 2_000_000), cmp.Or(l.MaxBytes, 32<<20), min(cmp.Or(l.MaxDepth, 256), deepest))
+}

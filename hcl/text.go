@@ -1,0 +1,73 @@
+package hcl
+
+import (
+	"bytes"
+	"encoding/binary"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// Text returns the UTF-8 text of a file as editors and shells save it: with or
+// without a byte order mark, in UTF-8, UTF-16 or UTF-32. Line endings are left
+// alone, and so are stray bytes, which a comment may hold.
+func Text(name string, data []byte) ([]byte, spec.Diagnostics) {
+	if width, order := wideEncoding(data); width > 1 {
+		var ok bool
+		if data, ok = narrow(data, width, order); !ok {
+			return nil, fileError(name, ruleParse, "Invalid character encoding",
+				"The file starts as UTF-16 or UTF-32 but is cut short or damaged. Save it again as UTF-8.")
+		}
+	}
+	for bytes.HasPrefix(data, []byte(byteOrderMark)) {
+		data = data[len(byteOrderMark):]
+	}
+	const sniffed = 16
+	if bytes.IndexByte(data[:min(len(data), sniffed)], 0) >= 0 {
+		return nil, fileError(name, ruleParse, "Not a text file", "The file holds binary data. If it is compressed or an archive, unpack it first.")
+	}
+	return data, nil
+}
+
+const byteOrderMark = "\ufeff"
+
+// wideEncoding recognises UTF-16 and UTF-32 by a first character that is a byte
+// order mark or ASCII.
+func wideEncoding(data []byte) (width int, order binary.ByteOrder) {
+	for _, width := range [...]int{4, 2} {
+		for _, order := range [...]binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+			if len(data) >= width {
+				if first := unit(data, width, order); first == 0xfeff || 0 < first && first < utf8.RuneSelf {
+					return width, order
+				}
+			}
+		}
+	}
+	return 1, nil
+}
+
+func unit(data []byte, width int, order binary.ByteOrder) rune {
+	if width == 2 {
+		return rune(order.Uint16(data))
+	}
+	return rune(order.Uint32(data))
+}
+
+func narrow(data []byte, width int, order binary.ByteOrder) ([]byte, bool) {
+	text := make([]byte, 0, len(data)/width)
+	for ; len(data) >= width; data = data[width:] {
+		r := unit(data, width, order)
+		if width == 2 && utf16.IsSurrogate(r) && len(data) >= 2*width {
+			data = data[width:]
+			if r = utf16.DecodeRune(r, unit(data, width, order)); r == utf8.RuneError {
+				return nil, false
+			}
+		}
+		if !utf8.ValidRune(r) {
+			return nil, false
+		}
+		text = utf8.AppendRune(text, r)
+	}
+	return text, len(data) == 0
+}
