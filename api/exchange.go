@@ -1,0 +1,57 @@
+package api
+
+import (
+	"net/http"
+	"net/url"
+)
+
+// exchange is what the router knows of one request, and its reply's status.
+type exchange struct {
+	http.ResponseWriter
+
+	id     string
+	jobID  string
+	route  *Route
+	caller *Caller
+	query  url.Values
+	body   []byte
+	status int
+}
+
+type exchangeKey struct{}
+
+func exchangeOf(r *http.Request) *exchange {
+	if x, ok := r.Context().Value(exchangeKey{}).(*exchange); ok {
+		return x
+	}
+	return &exchange{caller: nobody}
+}
+
+func (x *exchange) WriteHeader(status int) {
+	if x.status < http.StatusOK {
+		x.status = status
+	}
+	x.ResponseWriter.WriteHeader(status)
+}
+
+func (x *exchange) Write(p []byte) (int, error) {
+	if x.status < http.StatusOK {
+		x.status = http.StatusOK
+	}
+	return x.ResponseWriter.Write(p)
+}
+
+// Unwrap lets http.ResponseController flush and hijack.
+func (x *exchange) Unwrap() http.ResponseWriter { return x.ResponseWriter }
+
+// RequestID returns the id under which the request is logged.
+func RequestID(r *http.Request) string { return exchangeOf(r).id }
+
+// Query returns the request's query, parsed once.
+func Query(r *http.Request) url.Values {
+	x := exchangeOf(r)
+	if x.query == nil {
+		x.query = r.URL.Query()
+	}
+	return x.query
+}

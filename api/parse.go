@@ -1,0 +1,43 @@
+package api
+
+import (
+	"net/http"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/hcl"
+)
+
+// ParseRoute is Nomad's /v1/jobs/parse, for a back end to list among its own.
+func (in *Intake) ParseRoute() Route {
+	return Route{Method: http.MethodPut, Pattern: "/v1/jobs/parse", Access: Read, Body: JobBody, Handle: in.serveParse}
+}
+
+func (in *Intake) serveParse(w http.ResponseWriter, r *http.Request) error {
+	var request nomad.JobsParseRequest
+	if isJobspec(r) {
+		request.JobHCL = string(Body(r))
+	} else if err := ReadJSON(r, &request); err != nil {
+		return err
+	}
+	if request.JobHCL == "" {
+		return Errorf(http.StatusBadRequest, `the request has no jobspec; send {"JobHCL": "..."}`)
+	}
+
+	opts := parseOptions(Query(r), in.Policy().Limits)
+	if request.Variables != "" {
+		opts.VarFiles = []hcl.Source{{Name: "Variables", Data: []byte(request.Variables)}}
+	}
+	file, diags := in.parse([]byte(request.JobHCL), opts)
+	if diags.HasErrors() {
+		return Errorf(http.StatusBadRequest, "the jobspec does not parse:\n%v", diags.Err())
+	}
+	job := file.Job
+	if request.Canonicalize {
+		result := in.Derive(job)
+		if job = result.Job; job == nil {
+			return Errorf(http.StatusBadRequest, "the job is malformed:\n%v", result.Diagnostics.Err())
+		}
+	}
+	return WriteJSON(w, job)
+}

@@ -1,0 +1,157 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"mime"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/hcl"
+)
+
+// Submission is a job and what is asked for it: Nomad's register, plan and
+// validate requests in one. A back end may also make one from a stored job.
+type Submission struct {
+	// Job has no defaults yet, but its Namespace is settled. It is nil if a
+	// jobspec did not parse, which admission then reports.
+	Job *spec.Job
+
+	// Source is what the job was made from, if that is known.
+	Source *nomad.JobSubmission `json:"Submission"`
+
+	Namespace string // settled as Nomad does: the query's, the request's, the job's, or "default"
+	Region    string `json:",omitempty"`
+
+	EnforceIndex      bool   `json:",omitempty"`
+	JobModifyIndex    uint64 `json:",omitempty"`
+	PolicyOverride    bool   `json:",omitempty"`
+	PreserveCounts    bool   `json:",omitempty"`
+	PreserveResources bool   `json:",omitempty"`
+	EvalPriority      int    `json:",omitempty"`
+	Diff              bool   `json:",omitempty"`
+
+	// JSON is the request as it came, in UTF-8. It is nil for a jobspec.
+	JSON []byte `json:"-"`
+
+	file  *hcl.File
+	diags spec.Diagnostics
+	rules *rules
+}
+
+// Read reads the job that a request carries, as Nomad's JSON or as a jobspec,
+// and checks that the caller may use its namespace. The route has a JobBody.
+func (in *Intake) Read(r *http.Request) (*Submission, error) {
+	s := &Submission{rules: in.rules.Load()}
+	read := s.readJSON
+	if isJobspec(r) {
+		read = func(r *http.Request) error { return s.readJobspec(r, in) }
+	}
+	if err := read(r); err != nil {
+		return nil, err
+	}
+
+	s.Namespace = cmp.Or(Query(r).Get("namespace"), s.Namespace)
+	if s.Job == nil {
+		return s, nil
+	}
+	s.Namespace = cmp.Or(s.Namespace, spec.Value(s.Job.Namespace), nomad.DefaultNamespace)
+	s.Job.Namespace = new(s.Namespace)
+
+	x := exchangeOf(r)
+	if id := spec.Value(s.Job.ID); x.jobID != "" && x.jobID != id {
+		return nil, Errorf(http.StatusBadRequest, "the path names the job %q but the body %q; make them the same", x.jobID, id)
+	}
+	if err := x.caller.checkNamespace(x.route.Access, s.Namespace); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func isJobspec(r *http.Request) bool {
+	header := r.Header.Get("Content-Type")
+	if header == "" {
+		return false
+	}
+	kind, _, _ := mime.ParseMediaType(header)
+	return kind == "application/hcl" || kind == "application/x-hcl"
+}
+
+// nomadJSON reads JSON as Nomad does, except that a repeated key is an error:
+// two readers that settle it differently would admit one job and run another.
+var nomadJSON = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
+
+func (s *Submission) readJSON(r *http.Request) error {
+	body, diags := hcl.Text("request body", Body(r))
+	if diags.HasErrors() {
+		return Errorf(http.StatusBadRequest, "%v", diags.Err())
+	}
+	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+		return Errorf(http.StatusBadRequest,
+			`the request body is not a JSON object; send {"Job": {...}}, or a jobspec with Content-Type: application/hcl`)
+	}
+	if err := json.Unmarshal(body, s, nomadJSON); err != nil {
+		return Errorf(http.StatusBadRequest, "the request body is not a job in Nomad's JSON: %v", err)
+	}
+	if s.Job == nil {
+		return Errorf(http.StatusBadRequest, `the request body has no job; send {"Job": {...}}`)
+	}
+	s.JSON = body
+	return nil
+}
+
+// readJobspec reads a body that is the jobspec itself. What JSON would carry
+// beside the job comes in the query.
+func (s *Submission) readJobspec(r *http.Request, in *Intake) error {
+	query := Query(r)
+	if index := query.Get("check_index"); index != "" {
+		var err error
+		if s.JobModifyIndex, err = strconv.ParseUint(index, 10, 64); err != nil {
+			return Errorf(http.StatusBadRequest, "check_index is %q; it takes a job modify index, or 0 for a new job", index)
+		}
+		s.EnforceIndex = true
+	}
+	s.Diff = true
+
+	source := Body(r)
+	s.file, s.diags = in.parse(source, parseOptions(query, s.rules.Limits))
+	if s.diags.HasErrors() {
+		return nil
+	}
+	if !utf8.Valid(source) { // JSON could not give it back
+		source, _ = hcl.Text("", source)
+	}
+	s.Job = s.file.Job
+	s.Source = &nomad.JobSubmission{Source: string(source), Format: s.file.Format, VariableFlags: variableFlags(query["var"])}
+	return nil
+}
+
+// parseOptions give a jobspec neither the server's files nor its environment.
+func parseOptions(query url.Values, limits hcl.Limits) hcl.Options {
+	return hcl.Options{
+		Filename:  cmp.Or(query.Get("filename"), "jobspec"),
+		Vars:      query["var"],
+		Workspace: query.Get("workspace"),
+		Limits:    limits,
+	}
+}
+
+func variableFlags(assignments []string) map[string]string {
+	if len(assignments) == 0 {
+		return nil
+	}
+	flags := make(map[string]string, len(assignments))
+	for _, assignment := range assignments {
+		name, value, _ := strings.Cut(assignment, "=")
+		flags[name] = value
+	}
+	return flags
+}
