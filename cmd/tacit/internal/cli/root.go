@@ -30,6 +30,8 @@ func rootCommand() *cli.Command {
 			"tacit server -nomad http://127.0.0.1:4646",
 		),
 		Commands: []*cli.Command{
+			serverCommand(),
+			tokenCommand(),
 			versionCommand(),
 		},
 		Flags:                 []cli.Flag{&cli.BoolFlag{Name: "no-color", Usage: "print without colour, as NO_COLOR does"}},

@@ -1,0 +1,108 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	hcl2 "github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/gohcl"
+
+	"github.com/tacit/tacit/admission"
+	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/hcl"
+)
+
+// section is one type of top-level block.
+type section struct {
+	header hcl2.BlockHeaderSchema
+	read   func(*Config, *hcl2.Block) hcl2.Diagnostics
+}
+
+// sections are read in this order, so a block may refer to those above it. The
+// catalogue reads its own blocks.
+var sections = []section{
+	single("admission", (*Config).setAdmission),
+	single("limits", (*Config).setLimits),
+	single("server", (*Config).setBounds),
+	single("tls", (*Config).setTLS),
+	named("token", (*Config).addToken),
+	named("profile", (*Config).addProfile),
+}
+
+// named is a section whose blocks have one label and decode into a T.
+func named[T any](blockType string, add func(*Config, string, T) error) section {
+	return section{
+		header: hcl2.BlockHeaderSchema{Type: blockType, LabelNames: []string{"name"}},
+		read: func(c *Config, block *hcl2.Block) hcl2.Diagnostics {
+			var value T
+			if diags := gohcl.DecodeBody(block.Body, nil, &value); diags.HasErrors() {
+				return diags
+			}
+			return fault(block, add(c, strings.Join(block.Labels, ""), value))
+		},
+	}
+}
+
+// single is a section of one block without a label.
+func single[T any](blockType string, set func(*Config, T) error) section {
+	s := named(blockType, func(c *Config, _ string, value T) error { return set(c, value) })
+	s.header.LabelNames = nil
+	return s
+}
+
+type admissionBlock struct {
+	RefuseUnplaceable  bool `hcl:"refuse_unplaceable,optional"`
+	WarnUnknownOptions bool `hcl:"warn_unknown_options,optional"`
+}
+
+func (c *Config) setAdmission(block admissionBlock) error {
+	c.Policy.Admission.RefuseUnplaceable = block.RefuseUnplaceable
+	c.Policy.Admission.WarnUnknownOptions = block.WarnUnknownOptions
+	return nil
+}
+
+func (c *Config) setLimits(limits hcl.Limits) error {
+	c.Policy.Limits = limits
+	return limits.Validate()
+}
+
+func (c *Config) setBounds(bounds api.Bounds) error {
+	if bounds.MaxBodyBytes < 0 || bounds.MaxAdmissions < 0 {
+		return errors.New("a bound cannot be negative; leave it out for the default")
+	}
+	c.Bounds = bounds
+	return nil
+}
+
+func (c *Config) setTLS(t TLS) error {
+	c.TLS = &TLS{CertFile: c.resolve(t.CertFile), KeyFile: c.resolve(t.KeyFile), ClientCAFile: c.resolve(t.ClientCAFile)}
+	return nil
+}
+
+func (c *Config) addToken(name string, token api.Token) error {
+	token.Name = name
+	for _, other := range c.Tokens {
+		if strings.EqualFold(other.SHA256, token.SHA256) {
+			return fmt.Errorf("the token %q has the same secret; give each its own", other.Name)
+		}
+	}
+	c.Tokens = append(c.Tokens, token)
+	return token.Validate()
+}
+
+func (c *Config) addProfile(name string, profile admission.Profile) error {
+	if err := profile.Validate(); err != nil {
+		return err
+	}
+	config := &c.Policy.Admission
+	if config.Profiles == nil {
+		config.Profiles = make(map[string]admission.Profile)
+	}
+	config.Profiles[name] = profile
+	err := config.Validate()
+	if err != nil {
+		delete(config.Profiles, name) // so that the next profile is judged on its own
+	}
+	return err
+}
