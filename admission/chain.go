@@ -35,6 +35,8 @@ type Chain []Hook
 func NewChain(config Config) Chain {
 	return Chain{
 		{Name: "validate", Run: validity},
+		{Name: "driver-config", Run: config.driverConfig},
+		{Name: "capabilities", Run: config.catalogue().Derive},
 		{Name: "runner", Run: config.runner},
 		{Name: "parallel", Run: parallel},
 	}

@@ -25,6 +25,7 @@ func (c Config) Report(r Result, nodes *feasible.Index, verbose bool) *spec.Repo
 	defer view.Close()
 
 	diags := slices.Clone(r.Diagnostics)
+	c.excuseUnknownOptions(r.Job, diags, view)
 	if diags.HasErrors() {
 		return spec.NewReport(diags, r.Constraints, nil)
 	}

@@ -1,43 +1,127 @@
-// Package capability owns what Tacit knows of drivers and client features.
+// Package capability owns the catalogue: the options that each driver accepts,
+// and the rules by which something in a job becomes a need of a node.
+//
+// The knowledge is HCL, in the folder builtin, and operators extend it in the
+// same language. The Go here only reads and applies it.
 package capability
 
 import (
-	"github.com/hashicorp/hcl/v2"
+	"embed"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"sync"
 
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tacit/tacit/admission/capability/internal/query"
 	"github.com/tacit/tacit/admission/spec"
 )
 
-// Catalogue is a set of drivers and rules. It is immutable.
-type Catalogue struct{}
+// Catalogue is a set of drivers and rules. It is immutable, and safe for
+// concurrent use.
+type Catalogue struct {
+	// Each part loads on first use: a command that admits one job pays only for
+	// the drivers in that job.
+	general func() *ruleSet
+	drivers map[string]func() *driver
+}
+
+// driver is what is known of one task driver.
+type driver struct {
+	name        string
+	fingerprint string // the target that gives its version on a stock node, if any
+	latest      string // the newest version whose options are known
+	advertised  bool   // the operator says that nodes advertise its capabilities
+
+	options *schema // nil if its config is not judged
+	rules   *ruleSet
+}
+
+// ruleSet is a list of rules, indexed by the kind of block that each is about.
+type ruleSet struct {
+	list   []*rule
+	byKind [query.Kinds][]match
+}
+
+// match is one of a rule's clauses.
+type match struct {
+	*rule
+	clause
+	order int // the rule's place in its set
+}
+
+func newRuleSet(rules []*rule) *ruleSet {
+	set := &ruleSet{list: rules}
+	for i, r := range rules {
+		for _, c := range r.clauses {
+			if kind, _ := r.subject(c); !r.off {
+				set.byKind[kind] = append(set.byKind[kind], match{rule: r, clause: c, order: i})
+			}
+		}
+	}
+	return set
+}
+
+//go:embed builtin
+var builtinFiles embed.FS
 
 // Builtin returns the embedded catalogue.
-func Builtin() *Catalogue { return &Catalogue{} }
+func Builtin() *Catalogue { return builtin() }
 
-// Schema lists the top-level blocks of a configuration file that Extend reads.
-var Schema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
-	{Type: "driver", LabelNames: []string{"name"}},
-	{Type: "rule", LabelNames: []string{"name"}},
-}}
+var builtin = sync.OnceValue(func() *Catalogue {
+	c := &Catalogue{
+		general: sync.OnceValue(func() *ruleSet { return load("builtin/nomad.hcl", "builtin/client.hcl").general() }),
+		drivers: make(map[string]func() *driver),
+	}
+	files, _ := fs.Glob(builtinFiles, "builtin/drivers/*.hcl") // the pattern is well formed
+	for _, file := range files {
+		name := strings.TrimSuffix(path.Base(file), ".hcl")
+		c.drivers[name] = sync.OnceValue(func() *driver { return load(file).driver(name) })
+	}
+	return c
+})
 
-// Extend returns a catalogue with the driver and rule blocks of body applied.
-// It leaves the rest of body to the caller.
-func (c *Catalogue) Extend(body hcl.Body) (*Catalogue, hcl.Diagnostics) {
-	_, _, diags := body.PartialContent(Schema)
-	return c, diags
+// load reads embedded files. A fault in one is a fault of the build, which the
+// tests catch.
+func load(files ...string) *Catalogue {
+	d := &draft{builtin: true, drivers: make(map[string]*driver)}
+	for _, name := range files {
+		src, err := builtinFiles.ReadFile(name)
+		if err != nil {
+			panic(err)
+		}
+		file, diags := hclsyntax.ParseConfig(src, name, hcl.InitialPos)
+		d.diags = diags
+		if d.read(file.Body); d.diags.HasErrors() {
+			panic(fmt.Sprintf("built-in catalogue: %v", d.diags.Errs()))
+		}
+	}
+	return d.catalogue()
 }
 
-// Entries lists the catalogue by name.
-func (c *Catalogue) Entries() []Entry { return nil }
-
-// Entry describes one rule, or one driver option that only some versions have.
-type Entry struct {
-	Name    string // of its constraints, such as nomad-raw-exec-work-dir
-	Source  string // "driver", "client", "nomad" (a server adds it too) or "operator"
-	Driver  string `json:",omitempty"` // the driver that it belongs to
-	Trigger string // the fields of a job that it looks at
-	Effect  string // "require", "warn", "deny" or "off"
-
-	// Constraint says whether a node has the capability. It is nil if the entry
-	// asks nothing of a node, or if what it asks depends on the job.
-	Constraint *spec.Constraint `json:",omitempty"`
+// driver returns a driver by name, or nil.
+func (c *Catalogue) driver(name string) *driver {
+	if get := c.drivers[name]; get != nil {
+		return get()
+	}
+	return nil
 }
+
+// Newer returns the constraint that a node passes if its version of a driver
+// is newer than any whose options the catalogue knows.
+func (c *Catalogue) Newer(driver string) (spec.Constraint, bool) {
+	d := c.driver(driver)
+	if d == nil || d.latest == "" {
+		return spec.Constraint{}, false
+	}
+	return spec.Constraint{
+		Name:    spec.ImplicitPrefix + ruleName(driver+"-newer"),
+		LTarget: capabilityTarget(driver + ".version"), Operand: "semver", RTarget: "> " + d.latest,
+		Fingerprint: d.fingerprint,
+	}, true
+}
+
+func capabilityTarget(capability string) string { return "${attr.taskdriver." + capability + "}" }

@@ -1,0 +1,187 @@
+package capability
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tacit/tacit/admission/capability/internal/query"
+	"github.com/tacit/tacit/admission/internal/suggest"
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// UnknownOption is the Summary of the one finding about a task's config that a
+// driver newer than the catalogue could prove wrong.
+const UnknownOption = "Unknown driver option"
+
+// CheckConfig finds what in a task's config would make its driver refuse it
+// after placement. The config of an unknown driver is not judged.
+func (c *Catalogue) CheckConfig(t spec.Task) spec.Diagnostics {
+	d := c.driver(t.Driver)
+	if d == nil || d.options == nil {
+		return nil
+	}
+	var diags spec.Diagnostics
+	for _, f := range d.options.check(t.Config) {
+		subject := fmt.Sprintf("Task %q (driver %s)", t.Name, t.Driver)
+		diags = append(diags, spec.Diagnostic{
+			Severity: spec.Error, Summary: f.summary, Path: t.Path.Field("Config") + f.path,
+			Detail: fmt.Sprintf("%s %s %q%s", subject, f.verb, f.option, f.rest),
+		})
+	}
+	return diags
+}
+
+// fault is a problem with one option. Its place grows outwards as the checks
+// return, so a sound config costs no strings.
+type fault struct {
+	summary    string
+	verb, rest string // the words before and after the option's name
+	option     string
+	path       spec.Path
+}
+
+func (s *schema) check(body map[string]any) (faults []fault) {
+	for name, value := range body {
+		o, known := s.options[name]
+		switch {
+		case name == "//": // a comment, to a driver
+		case !known:
+			faults = append(faults, fault{
+				summary: UnknownOption, verb: "sets", option: name, path: spec.Path("." + name),
+				rest: ", which the driver does not have." + cmp.Or(suggest.Closest(name, s.names()), " Remove it."),
+			})
+		case value != nil:
+			for _, f := range o.check(value) {
+				f.option, f.path = strings.TrimSuffix(name+"."+f.option, "."), spec.Path("."+name)+f.path
+				faults = append(faults, f)
+			}
+		}
+	}
+	slices.SortStableFunc(faults, func(a, b fault) int { return cmp.Compare(a.path, b.path) })
+	for _, name := range s.required {
+		if body[name] == nil {
+			faults = append(faults, fault{summary: "Missing driver option", verb: "lacks", option: name, rest: ", which the driver requires. Set it in config."})
+		}
+	}
+	return faults
+}
+
+// check returns no fault if the value has one of the option's shapes.
+func (o option) check(value any) []fault {
+	var found string
+	for _, s := range o.shapes {
+		if s.element == "block" {
+			if blocks, ok := asObjects(value); ok {
+				return o.checkBlocks(blocks, s, value)
+			}
+		}
+		if found = s.mismatch(value); found == "" {
+			return nil
+		}
+	}
+	wants := make([]string, len(o.shapes))
+	for i, s := range o.shapes {
+		wants[i] = s.String()
+	}
+	return []fault{wrongType(found, strings.Join(wants, " or "))}
+}
+
+func wrongType(found, want string) fault {
+	return fault{summary: "Wrong type of driver option", verb: "sets", rest: fmt.Sprintf(" to %s. It must be %s.", found, want)}
+}
+
+func (o option) checkBlocks(blocks []map[string]any, s shape, value any) (faults []fault) {
+	if len(blocks) > 1 && s.container == "" {
+		return []fault{wrongType(fmt.Sprintf("%d blocks", len(blocks)), "a single block")}
+	}
+	_, bare := asObject(value)
+	for i, block := range blocks {
+		for _, f := range o.nested.check(block) {
+			if !bare {
+				f.path = spec.Path("").Index(i) + f.path
+			}
+			faults = append(faults, f)
+		}
+	}
+	return faults
+}
+
+// mismatch describes a value that cannot take the shape. It is empty for one that can.
+func (s shape) mismatch(value any) string {
+	var elements []any
+	switch s.container {
+	case "":
+		if s.accepts(value) {
+			return ""
+		}
+		return describe(value)
+	case "list":
+		list, ok := asList(value)
+		if !ok {
+			return unlessComputed(value)
+		}
+		elements = list
+	case "map":
+		objects, ok := asObjects(value)
+		if !ok {
+			return unlessComputed(value)
+		}
+		for _, object := range objects {
+			for _, key := range slices.Sorted(maps.Keys(object)) {
+				elements = append(elements, object[key])
+			}
+		}
+	}
+	for _, element := range elements {
+		if !s.accepts(element) {
+			return fmt.Sprintf("a %s that holds %s", s.container, describe(element))
+		}
+	}
+	return ""
+}
+
+// unlessComputed describes a value that is no collection, unless a client may
+// compute one from it. A plain runtime reference only ever gives a string.
+func unlessComputed(value any) string {
+	if text, ok := value.(string); ok && strings.HasPrefix(text, "${") && strings.ContainsAny(text, "([") {
+		return ""
+	}
+	return describe(value)
+}
+
+// accepts reports whether a driver converts the value to the shape's element.
+func (s shape) accepts(value any) bool {
+	if _, isText := value.(string); value == nil || s.element == "any" || isText && s.element == "string" {
+		return true
+	}
+	want, primitive := primitives[s.element]
+	return primitive && (isRuntimeReference(value) || s.coerceElement(value).Type() == want)
+}
+
+func (s shape) String() string {
+	element := strings.Replace(s.element, "any", "value", 1)
+	switch {
+	case s.container != "":
+		return fmt.Sprintf("a %s of %ss", s.container, element)
+	case s.element == "bool":
+		return "true or false"
+	}
+	return "a " + element
+}
+
+// describe names a value's type. It does not quote text, which may be a secret.
+func describe(value any) string {
+	if blocks, ok := asObjects(value); ok && len(blocks) > 0 {
+		return "a block or map"
+	}
+	switch t := query.Value(value).Type(); t {
+	case cty.String, cty.Number, cty.Bool:
+		return "a " + t.FriendlyName()
+	}
+	return "a list"
+}

@@ -1,0 +1,144 @@
+package capability
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tacit/tacit/admission/capability/internal/query"
+	"github.com/tacit/tacit/admission/feasible"
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// Derive applies the rules to a job that has its defaults. The constraints
+// come in a fixed order: the whole job's, then each group's.
+func (c *Catalogue) Derive(job *spec.Job) ([]spec.Constraint, spec.Diagnostics) {
+	d := derivation{catalogue: c, diags: c.checkOptOuts(job)}
+	general := c.general()
+	query.Walk(job, c.coerce, func(s *query.Scope) {
+		if s.Kind == query.Job || s.Kind == query.Group {
+			d.owners = append(d.owners, findings{group: s.Group})
+		}
+		if s.Task.Task != nil {
+			if driver := c.driver(s.Task.Driver); driver != nil {
+				d.applyAll(driver.rules, s)
+			}
+		}
+		d.applyAll(general, s)
+	})
+
+	constraints := d.owners[0].settle(nil)
+	for _, group := range d.owners[1:] {
+		group.list = append(group.list, d.everyGroup...)
+		constraints = group.settle(constraints)
+	}
+	return constraints, d.diags
+}
+
+// derivation is the state of one call to Derive.
+type derivation struct {
+	catalogue *Catalogue
+
+	owners     []findings // the job's, then one for each group so far
+	everyGroup []finding
+	diags      spec.Diagnostics
+	told       map[[2]string]bool
+}
+
+func (d *derivation) applyAll(set *ruleSet, s *query.Scope) {
+	for i := range set.byKind[s.Kind] {
+		m := &set.byKind[s.Kind][i]
+		holds, err := m.holds(s)
+		if holds && !(m.builtin && optsOut(s, m.name)) {
+			err = d.apply(m, s)
+		}
+		// A built-in rule fails only on a value that another hook refuses, or that
+		// only the client can know. An operator's rule is not escaped so easily.
+		if err != nil && !m.builtin {
+			severity := spec.Error
+			if m.deny == nil && len(m.needs) == 0 {
+				severity = spec.Warning
+			}
+			d.tell(m, s, severity, "Rule cannot be applied",
+				fmt.Sprintf("Rule %q cannot judge %s: %v. Give the field a plain value of the type that the rule expects, or ask the operator.",
+					m.label, s.Owner(), strings.TrimSuffix(err.Error(), ".")))
+		}
+	}
+}
+
+func (d *derivation) apply(m *match, s *query.Scope) error {
+	reason, err := m.explain(s)
+	if err != nil {
+		return err
+	}
+	say := func(message *query.Text, severity spec.Severity, summary string) {
+		if message != nil && err == nil {
+			var text string
+			if text, err = message.Eval(s); err == nil {
+				d.tell(m, s, severity, summary, sentence(reason)+" "+text)
+			}
+		}
+	}
+	say(m.deny, spec.Error, "Denied by rule")
+	say(m.warn, spec.Warning, "Flagged by rule")
+	if m.unproven != nil && !m.advertised {
+		say(m.unproven, spec.Warning, unprovenSummary)
+		return err
+	}
+	for _, n := range m.needs {
+		err = cmp.Or(err, d.require(m, n, s, reason))
+	}
+	return err
+}
+
+const unprovenSummary = "Need not checked"
+
+func (d *derivation) require(m *match, n need, s *query.Scope, reason string) error {
+	c, proven, err := d.catalogue.constraint(m.rule, n, s)
+	if err != nil {
+		return err
+	}
+	if !proven {
+		driver, _, _ := strings.Cut(n.capability, ".")
+		d.tell(m, s, spec.Warning, unprovenSummary, fmt.Sprintf(
+			"%s That needs version %s of the %s plugin, which nodes do not report. Make sure that they have it.",
+			sentence(reason), c.RTarget, driver))
+		return nil
+	}
+	if !n.fixed() && !c.Native {
+		if err := feasible.Validate(c); err != nil {
+			return err
+		}
+	}
+	c.Reason = reason
+	if m.scope == "" {
+		c.Task = s.TaskName()
+	}
+	found := finding{Constraint: c, match: m}
+	if m.scope == scopeEveryGroup || m.scope == scopeGroup && s.Kind == query.Job {
+		d.everyGroup = append(d.everyGroup, found)
+	} else {
+		current := &d.owners[len(d.owners)-1]
+		current.list = append(current.list, found)
+	}
+	return nil
+}
+
+// tell reports a finding, once however many blocks of a task lead to it.
+func (d *derivation) tell(m *match, s *query.Scope, severity spec.Severity, summary, detail string) {
+	key := [...]string{string(s.Group.Path) + m.name, detail}
+	if d.told[key] {
+		return
+	}
+	if d.told == nil {
+		d.told = make(map[[2]string]bool)
+	}
+	d.told[key] = true
+	_, path := m.cause(s)
+	d.diags = append(d.diags, spec.Diagnostic{
+		Severity: severity, Rule: m.label, Path: path, Summary: fmt.Sprintf("%s (%s)", summary, m.label), Detail: detail,
+	})
+}
+
+// sentence makes one of a reason, which starts with an ASCII word.
+func sentence(reason string) string { return strings.ToUpper(reason[:1]) + reason[1:] + "." }

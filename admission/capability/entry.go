@@ -1,0 +1,97 @@
+package capability
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// Entry describes one rule, or one driver option that only some versions have.
+type Entry struct {
+	Name    string // of its constraints, such as nomad-raw-exec-work-dir
+	Source  string // "driver", "client", "nomad" (a server adds it too) or "operator"
+	Driver  string `json:",omitempty"` // the driver that it belongs to
+	Trigger string // the fields of a job that it looks at
+	Effect  string // "require", "warn", "deny" or "off"
+
+	// Constraint says whether a node has the capability. It is nil if the entry
+	// asks nothing of a node, or if what it asks depends on the job.
+	Constraint *spec.Constraint `json:",omitempty"`
+}
+
+// Entries lists the catalogue by name. A rule that requires several things has
+// an entry for each.
+func (c *Catalogue) Entries() (entries []Entry) {
+	for _, r := range c.rules() {
+		entry := Entry{Name: spec.ImplicitPrefix + r.name, Source: r.source(), Driver: r.driver, Trigger: r.trigger()}
+		first := r.clauses[0]
+		if len(first.needs) == 0 {
+			entry.Effect = r.effect(false)
+			entries = append(entries, entry)
+		}
+		for _, n := range first.needs {
+			proven := true
+			if entry.Constraint = nil; n.fixed() {
+				var constraint spec.Constraint
+				constraint, proven, _ = c.constraint(r, n, nil) // constants cannot fail
+				entry.Constraint = &constraint
+			}
+			entry.Effect = r.effect(proven && (first.unproven == nil || r.advertised))
+			entries = append(entries, entry)
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
+	return entries
+}
+
+// rules returns every rule, and so loads every driver.
+func (c *Catalogue) rules() []*rule {
+	rules := slices.Clone(c.general().list)
+	for _, name := range slices.Sorted(maps.Keys(c.drivers)) {
+		rules = append(rules, c.driver(name).rules.list...)
+	}
+	return rules
+}
+
+func (r *rule) source() string {
+	switch {
+	case !r.builtin:
+		return "operator"
+	case r.native != "":
+		return "nomad"
+	case r.driver != "":
+		return "driver"
+	}
+	return "client"
+}
+
+func (r *rule) effect(constrains bool) string {
+	switch {
+	case r.off:
+		return "off"
+	case r.clauses[0].deny != nil:
+		return "deny"
+	case constrains:
+		return "require"
+	}
+	return "warn"
+}
+
+func (r *rule) trigger() string {
+	var fields []string
+	for _, c := range r.clauses {
+		if c.when == nil {
+			fields = append(fields, "task.config."+strings.Join(c.option, "."))
+			continue
+		}
+		for _, field := range c.when.Fields() {
+			if !slices.Contains(fields, field) {
+				fields = append(fields, field)
+			}
+		}
+	}
+	return strings.Join(fields, ", ")
+}

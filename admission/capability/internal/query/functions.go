@@ -1,0 +1,189 @@
+package query
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/hashicorp/hcl/v2/ext/tryfunc"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+)
+
+// functions are what a rule may call. All are pure.
+var functions = sync.OnceValue(func() map[string]function.Function {
+	text, anything, flags := cty.String, cty.DynamicPseudoType, cty.List(cty.Bool)
+	return map[string]function.Function{
+		"can":           tryfunc.CanFunc,
+		"try":           tryfunc.TryFunc,
+		"coalesce":      stdlib.CoalesceFunc,
+		"compact":       stdlib.CompactFunc,
+		"concat":        stdlib.ConcatFunc,
+		"contains":      stdlib.ContainsFunc,
+		"distinct":      stdlib.DistinctFunc,
+		"flatten":       stdlib.FlattenFunc,
+		"format":        stdlib.FormatFunc,
+		"join":          stdlib.JoinFunc,
+		"jsondecode":    stdlib.JSONDecodeFunc,
+		"jsonencode":    stdlib.JSONEncodeFunc,
+		"keys":          stdlib.KeysFunc,
+		"lookup":        stdlib.LookupFunc,
+		"lower":         stdlib.LowerFunc,
+		"max":           stdlib.MaxFunc,
+		"min":           stdlib.MinFunc,
+		"regex":         stdlib.RegexFunc,
+		"regex_replace": stdlib.RegexReplaceFunc,
+		"regexall":      stdlib.RegexAllFunc,
+		"replace":       stdlib.ReplaceFunc,
+		"setsubtract":   stdlib.SetSubtractFunc,
+		"sort":          stdlib.SortFunc,
+		"split":         stdlib.SplitFunc,
+		"substr":        stdlib.SubstrFunc,
+		"tonumber":      stdlib.MakeToFunc(cty.Number),
+		"tostring":      stdlib.MakeToFunc(cty.String),
+		"trimprefix":    stdlib.TrimPrefixFunc,
+		"trimspace":     stdlib.TrimSpaceFunc,
+		"trimsuffix":    stdlib.TrimSuffixFunc,
+		"upper":         stdlib.UpperFunc,
+		"values":        stdlib.ValuesFunc,
+
+		"length":        define(cty.Number, length, anything),
+		"alltrue":       define(cty.Bool, every(true), flags),
+		"anytrue":       define(cty.Bool, every(false), flags),
+		"startswith":    define(cty.Bool, ofStrings(strings.HasPrefix), text, text),
+		"endswith":      define(cty.Bool, ofStrings(strings.HasSuffix), text, text),
+		"strcontains":   define(cty.Bool, ofStrings(strings.Contains), text, text),
+		"matches":       define(cty.Bool, matches, text, text),
+		"mentions":      define(cty.Bool, mentionsValue, anything, text),
+		"calls":         define(cty.Bool, calls, templateType, text),
+		"outside_alloc": define(cty.Bool, outsideAlloc, text),
+	}
+})
+
+type implementation func(args []cty.Value) (cty.Value, error)
+
+func define(result cty.Type, impl implementation, types ...cty.Type) function.Function {
+	params := make([]function.Parameter, len(types))
+	for i, t := range types {
+		free := t == cty.DynamicPseudoType // such an argument may be an absent option
+		params[i] = function.Parameter{Name: t.FriendlyNameForConstraint(), Type: t, AllowNull: free, AllowDynamicType: free}
+	}
+	return function.New(&function.Spec{
+		Params: params,
+		Type:   function.StaticReturnType(result),
+		Impl:   func(args []cty.Value, _ cty.Type) (cty.Value, error) { return impl(args) },
+	})
+}
+
+func ofStrings(f func(a, b string) bool) implementation {
+	return func(args []cty.Value) (cty.Value, error) {
+		return cty.BoolVal(f(args[0].AsString(), args[1].AsString())), nil
+	}
+}
+
+// length also counts the characters of a string, and nothing in null.
+func length(args []cty.Value) (cty.Value, error) {
+	switch v := args[0]; {
+	case v.IsNull():
+		return cty.Zero, nil
+	case v.CanIterateElements():
+		return cty.NumberIntVal(int64(v.LengthInt())), nil
+	default:
+		return stdlib.Strlen(v)
+	}
+}
+
+// every gives want if each element is want, and otherwise its opposite.
+func every(want bool) implementation {
+	return func(args []cty.Value) (cty.Value, error) {
+		for _, element := range args[0].Elements() {
+			if element.RawEquals(cty.True) != want {
+				return cty.BoolVal(!want), nil
+			}
+		}
+		return cty.BoolVal(want), nil
+	}
+}
+
+func matches(args []cty.Value) (cty.Value, error) {
+	found, err := regexp.MatchString(args[1].AsString(), args[0].AsString())
+	return cty.BoolVal(found), err
+}
+
+func mentionsValue(args []cty.Value) (cty.Value, error) {
+	for _, v := range cty.DeepValues(args[0]) {
+		if v.Type() == cty.String && v.IsKnown() && !v.IsNull() && strings.Contains(v.AsString(), args[1].AsString()) {
+			return cty.True, nil
+		}
+	}
+	return cty.False, nil
+}
+
+// outsideAlloc reports whether a host path, or the source of a "source:target"
+// volume, certainly lies outside the allocation's directory. A relative path
+// starts at the task's directory, which is one level down.
+func outsideAlloc(args []cty.Value) (cty.Value, error) {
+	volume := args[0].AsString()
+	source, rest, _ := strings.Cut(volume, ":")
+	switch {
+	case strings.HasPrefix(source, "${"), strings.Contains(source, "NOMAD_ALLOC_ID"):
+		return cty.False, nil // only the client knows where this leads
+	case path.IsAbs(source), strings.HasPrefix(source, `\`), len(source) == 1 && strings.HasPrefix(rest, `\`):
+		return cty.True, nil
+	}
+	return cty.BoolVal(strings.HasPrefix(path.Join("task", source)+"/", "../")), nil
+}
+
+var templateType = cty.Object(map[string]cty.Type{"data": cty.String, "left_delimiter": cty.String, "right_delimiter": cty.String})
+
+// calls reports whether a template calls a function whose whole name matches a
+// pattern. A word in its plain text, its strings or its comments is no call.
+func calls(args []cty.Value) (cty.Value, error) {
+	pattern, err := regexp.Compile("^(?:" + args[1].AsString() + ")$")
+	if err != nil {
+		return cty.False, err
+	}
+	field := func(name string) string { return args[0].GetAttr(name).AsString() }
+	left, right := cmp.Or(field("left_delimiter"), "{{"), cmp.Or(field("right_delimiter"), "}}")
+	for text := field("data"); text != ""; {
+		_, text, _ = strings.Cut(text, left)
+		for text != "" && !strings.HasPrefix(text, right) {
+			var token string
+			if token, text = nextToken(text); pattern.MatchString(token) {
+				return cty.True, nil
+			}
+		}
+	}
+	return cty.False, nil
+}
+
+// nextToken cuts a comment, a string, a name or one other byte from the inside
+// of a template's action. A field or a variable keeps its leading "." or "$".
+func nextToken(text string) (token, rest string) {
+	if strings.HasPrefix(text, "/*") {
+		_, rest, _ = strings.Cut(text, "*/")
+		return "/*", rest
+	}
+	if quote := text[0]; quote == '"' || quote == '`' || quote == '\'' {
+		for i := 1; i < len(text); i++ {
+			if text[i] == quote {
+				return text[:1], text[i+1:]
+			}
+			if text[i] == '\\' && quote != '`' {
+				i++
+			}
+		}
+		return text[:1], ""
+	}
+	end := strings.IndexFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.$", r)
+	})
+	if end < 0 {
+		return text, ""
+	}
+	return text[:max(end, 1)], text[max(end, 1):]
+}

@@ -1,0 +1,199 @@
+package query
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/tacit/tacit/admission/internal/suggest"
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// reference is a name such as task.resources.memory, bound to the job's types.
+// It stops at a free-form value, and leaves the steps into that to HCL.
+type reference struct {
+	names []string // the block's, then one for each step
+	kind  Kind
+	steps []step
+	typ   reflect.Type
+	path  spec.Path // from the block
+
+	partial  bool // steps were left to HCL
+	nullable bool // it is compared with null, so reads as null when unset
+	strict   bool // it is inside try or can, so an absent value is an error
+}
+
+// step leads to a struct's field, a list's element or a map's entry.
+type step struct {
+	index int
+	key   reflect.Value
+}
+
+func bind(traversal hcl.Traversal) (*reference, *hcl.Diagnostic) {
+	r, diag := bindBlock(traversal)
+	if diag != nil {
+		return nil, diag
+	}
+	for _, next := range traversal[1:] {
+		name, ok := stepName(next)
+		if !ok || r.typ.Kind() == reflect.Interface {
+			r.partial = true
+			break
+		}
+		if !r.descend(name) {
+			known := slices.Sorted(maps.Keys(fieldsOf(r.typ)))
+			return nil, invalid(next.SourceRange(), "Unknown field", "%s has no field %q.%s", r, name, suggest.Closest(name, known))
+		}
+	}
+	return r, nil
+}
+
+func bindBlock(traversal hcl.Traversal) (*reference, *hcl.Diagnostic) {
+	root := traversal.RootName()
+	for kind := range Kinds {
+		if kind.String() == root {
+			return &reference{names: []string{root}, kind: kind, typ: kinds[kind].typ}, nil
+		}
+	}
+	if isNodeTarget(root) {
+		return nil, invalid(traversal.SourceRange(), "A rule cannot read a node",
+			"Admission sees only the job. Put %s in a require block, which nodes are matched against.", root)
+	}
+	var known []string
+	for kind := range Kinds {
+		known = append(known, kind.String())
+	}
+	return nil, invalid(traversal[0].SourceRange(), "Unknown variable",
+		"A rule cannot read %q.%s It can read: %s.", root, suggest.Closest(root, known), strings.Join(known, ", "))
+}
+
+// descend extends the reference by one field, index or key.
+func (r *reference) descend(name string) bool {
+	switch r.typ.Kind() {
+	case reflect.Struct:
+		field, ok := fieldsOf(r.typ)[name]
+		if !ok {
+			return false
+		}
+		r.steps, r.path, r.typ = append(r.steps, step{index: field.Index[0]}), r.path.Field(field.Name), field.Type
+	case reflect.Slice:
+		i, err := strconv.Atoi(name)
+		if err != nil || i < 0 {
+			return false
+		}
+		r.steps, r.path, r.typ = append(r.steps, step{index: i}), r.path.Index(i), r.typ.Elem()
+	case reflect.Map:
+		r.steps, r.path, r.typ = append(r.steps, step{key: reflect.ValueOf(name)}), r.path.Field(name), r.typ.Elem()
+	default:
+		return false
+	}
+	if r.names = append(r.names, name); r.typ.Kind() == reflect.Pointer {
+		r.typ = r.typ.Elem()
+	}
+	return true
+}
+
+func stepName(step hcl.Traverser) (string, bool) {
+	switch step := step.(type) {
+	case hcl.TraverseAttr:
+		return step.Name, true
+	case hcl.TraverseIndex:
+		switch step.Key.Type() {
+		case cty.String:
+			return step.Key.AsString(), true
+		case cty.Number:
+			return step.Key.AsBigFloat().Text('f', -1), true
+		}
+	}
+	return "", false
+}
+
+func (r *reference) String() string { return strings.Join(r.names, ".") }
+
+// find returns the value in scope, which is invalid if the job lacks it.
+func (r *reference) find(s *Scope) reflect.Value {
+	v := s.blocks[r.kind]
+	for _, step := range r.steps {
+		switch v = reflect.Indirect(v); {
+		case v.Kind() == reflect.Struct:
+			v = v.Field(step.index)
+		case v.Kind() == reflect.Map:
+			v = v.MapIndex(step.key)
+		case v.Kind() == reflect.Slice && step.index < v.Len():
+			v = v.Index(step.index)
+		default:
+			return reflect.Value{}
+		}
+	}
+	return v
+}
+
+// blank reports whether the reference reads just as it would in an empty job.
+func (r *reference) blank(s *Scope) bool {
+	v := r.find(s)
+	switch {
+	case !v.IsValid():
+		return true
+	case r.strict:
+		return false
+	case r.nullable || r.typ.Kind() == reflect.Struct:
+		return isUnset(v)
+	}
+	return isUnset(reflect.Indirect(v))
+}
+
+// isUnset is what a comparison with null asks.
+func isUnset(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.Invalid:
+		return true
+	case reflect.Slice, reflect.Map:
+		return v.Len() == 0
+	case reflect.Struct:
+		return false
+	}
+	return v.IsZero()
+}
+
+// value reads the reference for HCL. What the job lacks is the zero value or,
+// inside try and can, is not found.
+func (r *reference) value(s *Scope) (_ cty.Value, found bool) {
+	v := r.find(s)
+	switch {
+	case !v.IsValid() && r.strict:
+		return cty.NilVal, false
+	case r.nullable && isUnset(v):
+		return null, true
+	case !v.IsValid():
+		return toValue(reflect.Zero(reflect.PointerTo(r.typ))), true
+	case r.kind == Task && len(r.names) > 1 && r.names[1] == "config":
+		return r.config(s), true
+	}
+	return toValue(v), true
+}
+
+// config reads a task's config, or one option of it, as the driver would.
+func (r *reference) config(s *Scope) cty.Value {
+	task := s.Task
+	if len(r.names) > 2 {
+		return s.coerce(task.Driver, r.names[2], task.Config[r.names[2]])
+	}
+	options := make(map[string]cty.Value, len(task.Config))
+	for name, value := range task.Config {
+		options[name] = s.coerce(task.Driver, name, value)
+	}
+	return cty.ObjectVal(options)
+}
+
+// isNodeTarget reports whether root starts a target such as attr.kernel.name.
+func isNodeTarget(root string) bool { return root == "attr" || root == "meta" || root == "node" }
+
+func invalid(at hcl.Range, summary, format string, args ...any) *hcl.Diagnostic {
+	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: fmt.Sprintf(format, args...), Subject: &at}
+}

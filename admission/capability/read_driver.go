@@ -1,0 +1,196 @@
+package capability
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/tacit/tacit/admission/capability/internal/query"
+	"github.com/tacit/tacit/admission/spec"
+)
+
+var driverSchema = &hcl.BodySchema{
+	Attributes: attributes("fingerprint", "latest", "advertised", "enabled", "options"),
+	Blocks:     []hcl.BlockHeaderSchema{{Type: "rule", LabelNames: []string{"name"}}},
+}
+
+// readDriver adds a driver, or lays the block over the one of that name.
+func (d *draft) readDriver(block *hcl.Block) {
+	name := block.Labels[0]
+	if !d.define(block, name, driverPattern) {
+		return
+	}
+	content, diags := block.Body.Content(driverSchema)
+	d.note(diags)
+	attrs := content.Attributes
+	if d.drivers[name] == nil {
+		d.drivers[name] = &driver{name: name}
+	}
+	drv := d.drivers[name]
+
+	if attr := attrs["fingerprint"]; attr != nil {
+		drv.fingerprint = nodeTarget(d.constant(attr))
+		if drv.fingerprint != "" {
+			d.validate(spec.Constraint{LTarget: drv.fingerprint, Operand: "is_set"}, attr.Expr.Range())
+		}
+	}
+	if attr := attrs["latest"]; d.set(attr, &drv.latest) {
+		if _, err := version.NewSemver(drv.latest); err != nil {
+			d.refuse(attr.Expr.Range(), "Invalid version", `%q is no version. Write one such as "1.4.0".`, drv.latest)
+		}
+	}
+	d.set(attrs["advertised"], &drv.advertised)
+	if attr := attrs["options"]; attr != nil {
+		drv.options = d.readOptions(attr.Expr, drv.options, optionPath{driver: name})
+	}
+	for _, rule := range content.Blocks {
+		d.readRule(rule, name)
+	}
+	if enabled := true; d.set(attrs["enabled"], &enabled) && !enabled {
+		drv.options = nil
+		for i, r := range d.rules {
+			if r.driver == name {
+				d.rules[i] = new(*r)
+				d.rules[i].off = true
+			}
+		}
+	}
+}
+
+// constant reads text that does not depend on the job.
+func (d *draft) constant(attr *hcl.Attribute) string {
+	text, ok := d.text(attr).Constant()
+	if !ok {
+		d.refuse(attr.Expr.Range(), "Invalid "+attr.Name, "It cannot depend on the job.")
+	}
+	return text
+}
+
+// optionPath names an option, which may be nested in blocks.
+type optionPath struct {
+	driver string
+	names  []string
+}
+
+func (p optionPath) child(name string) optionPath {
+	return optionPath{p.driver, append(slices.Clip(p.names), name)}
+}
+
+func (p optionPath) capability() string { return p.driver + "." + strings.Join(p.names, ".") }
+
+// readOptions returns base, which may be nil, with the given options added or replaced.
+func (d *draft) readOptions(expr hcl.Expression, base *schema, at optionPath) *schema {
+	s := &schema{options: make(map[string]option)}
+	if base != nil {
+		maps.Copy(s.options, base.options)
+	}
+	for _, field := range d.fields(expr) {
+		s.options[field.Name] = d.readOption(field.Expr, s, at.child(field.Name))
+	}
+	for name, o := range s.options {
+		if o.required {
+			s.required = append(s.required, name)
+		}
+	}
+	slices.Sort(s.required)
+	return s
+}
+
+// readOption reads a bare type, or an object that also says more.
+func (d *draft) readOption(expr hcl.Expression, siblings *schema, at optionPath) option {
+	name, label := at.names[len(at.names)-1], ruleName(at.capability())
+	o := option{nested: siblings.options[name].nested}
+	if i := d.find(label); i >= 0 && d.rules[i].clauses[0].when == nil {
+		d.rules = slices.Delete(d.rules, i, i+1) // the versions that it had before
+	}
+	fields := []*hcl.Attribute{{Name: "type", Expr: expr}}
+	if _, diags := hcl.ExprMap(expr); !diags.HasErrors() {
+		fields = d.fields(expr)
+	}
+	for _, field := range fields {
+		switch field.Name {
+		case "type":
+			o.shapes = d.readShapes(field.Expr)
+		case "required":
+			d.set(field, &o.required)
+		case "options":
+			o.nested = d.readOptions(field.Expr, o.nested, at)
+		case "like":
+			if o.nested = siblings.options[d.constant(field)].nested; o.nested == nil {
+				d.refuse(field.Expr.Range(), "Invalid like", "It must name a block that is listed before this one.")
+			}
+		case "versions":
+			d.put(&rule{name: label, label: label, driver: at.driver, builtin: d.builtin, clauses: []clause{{
+				option: at.names,
+				effect: effect{needs: []need{d.versionNeed(need{capability: at.capability()}, field)}},
+			}}})
+		default:
+			d.refuse(field.NameRange, "Unsupported key", "An option takes type, required, versions, options and like, not %q.", field.Name)
+		}
+	}
+	switch isBlock := slices.ContainsFunc(o.shapes, func(s shape) bool { return s.element == "block" }); {
+	case o.shapes == nil:
+		d.refuse(expr.Range(), "Missing type", "Give option %q a type, such as type = string.", name)
+	case isBlock && o.nested == nil:
+		d.refuse(expr.Range(), "Missing options", "Option %q is a block. List its own options, or give it the type any.", name)
+	case !isBlock && slices.ContainsFunc(fields, func(f *hcl.Attribute) bool { return f.Name == "options" }):
+		d.refuse(expr.Range(), "Options outside a block", "Option %q has options of its own, so give it the type block or list(block).", name)
+	}
+	return o
+}
+
+// readShapes reads one type, or a list of alternatives.
+func (d *draft) readShapes(expr hcl.Expression) (shapes []shape) {
+	alternatives, _ := hcl.ExprList(expr)
+	if len(alternatives) == 0 {
+		alternatives = []hcl.Expression{expr}
+	}
+	for _, expr := range alternatives {
+		s := shape{element: hcl.ExprAsKeyword(expr)}
+		if call, diags := hcl.ExprCall(expr); !diags.HasErrors() && len(call.Arguments) == 1 {
+			s = shape{container: call.Name, element: hcl.ExprAsKeyword(call.Arguments[0])}
+		}
+		_, primitive := primitives[s.element]
+		if !slices.Contains([]string{"", "list", "map"}, s.container) ||
+			!primitive && s.element != "any" && (s.element != "block" || s.container == "map") {
+			d.refuse(expr.Range(), "Invalid type", "Write string, number, bool, block or any, without quotes, or list(...) or map(...) of one.")
+		}
+		shapes = append(shapes, s)
+	}
+	return shapes
+}
+
+// fields returns the members of an object expression in order, unevaluated.
+func (d *draft) fields(expr hcl.Expression) (fields []*hcl.Attribute) {
+	pairs, diags := hcl.ExprMap(expr)
+	if diags.HasErrors() {
+		d.refuse(expr.Range(), "Invalid options", "Write an object, such as { image = { type = string, required = true } }.")
+	}
+	for _, pair := range pairs {
+		field := &hcl.Attribute{Name: hcl.ExprAsKeyword(pair.Key), NameRange: pair.Key.Range(), Expr: pair.Value}
+		if field.Name == "" && !d.set(&hcl.Attribute{Expr: pair.Key}, &field.Name) {
+			continue
+		}
+		if slices.ContainsFunc(fields, func(f *hcl.Attribute) bool { return f.Name == field.Name }) {
+			d.refuse(field.NameRange, "Duplicate key", "%q is already listed. Remove one.", field.Name)
+		}
+		fields = append(fields, field)
+	}
+	return fields
+}
+
+// versionNeed completes a need with the range of versions in attr.
+func (d *draft) versionNeed(n need, attr *hcl.Attribute) need {
+	var versions string
+	if d.set(attr, &versions) {
+		operator, value, err := stateRange(versions)
+		if err != nil {
+			d.refuse(attr.Expr.Range(), "Invalid versions", "%v.", err)
+		}
+		n.operator, n.value = operator, query.Literal(value)
+	}
+	return n
+}
