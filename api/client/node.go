@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
 	"slices"
@@ -31,16 +30,7 @@ func (c *Client) NodeAllocations(ctx context.Context, id string) ([]*nomad.Alloc
 // NodeDocuments reads every node whole: in one request from Tacit, and one by
 // one from Nomad.
 func (c *Client) NodeDocuments(ctx context.Context) ([]*spec.Node, error) {
-	return nodeDocuments[spec.Node](ctx, c)
-}
-
-// RawNodeDocuments is NodeDocuments with each node as the server wrote it.
-func (c *Client) RawNodeDocuments(ctx context.Context) ([]*json.RawMessage, error) {
-	return nodeDocuments[json.RawMessage](ctx, c)
-}
-
-func nodeDocuments[T any](ctx context.Context, c *Client) ([]*T, error) {
-	nodes, err := list[T](ctx, c, "/v1/tacit/nodes")
+	nodes, err := list[spec.Node](ctx, c, "/v1/tacit/nodes")
 	if Status(err) != http.StatusNotFound {
 		return nodes, err
 	}
@@ -48,7 +38,7 @@ func nodeDocuments[T any](ctx context.Context, c *Client) ([]*T, error) {
 	if err != nil {
 		return nil, err
 	}
-	nodes = make([]*T, len(stubs))
+	nodes = make([]*spec.Node, len(stubs))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrency)
 	for i, stub := range stubs {

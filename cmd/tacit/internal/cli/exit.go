@@ -44,10 +44,38 @@ func exit(code int, err error) error {
 	return &exitError{code, err}
 }
 
+// outcome is an exit code that tells a result, not a failure.
+type outcome int
+
+func (o outcome) Error() string { return fmt.Sprintf("outcome %d", int(o)) }
+
+// failsWith gives every failure of a command one exit code, for commands whose
+// other codes are outcomes.
+func failsWith(code int, cmd *cli.Command) *cli.Command {
+	recode := func(err error) error {
+		if e, ok := errors.AsType[*exitError](err); ok {
+			return exit(code, e.err)
+		}
+		if _, ok := errors.AsType[outcome](err); ok || err == nil {
+			return err
+		}
+		return exit(code, err)
+	}
+	action := cmd.Action
+	cmd.Action = func(ctx context.Context, cmd *cli.Command) error { return recode(action(ctx, cmd)) }
+	cmd.OnUsageError = func(ctx context.Context, cmd *cli.Command, err error, below bool) error {
+		return recode(flagError(ctx, cmd, err, below))
+	}
+	return cmd
+}
+
 // report prints a command's error and returns the exit code.
 func report(p *console.Printer, err error) int {
 	if err == nil {
 		return 0
+	}
+	if code, ok := errors.AsType[outcome](err); ok {
+		return int(code)
 	}
 	code := exitFailure
 	if e, ok := errors.AsType[*exitError](err); ok {

@@ -73,6 +73,12 @@ func newClient(cmd *cli.Command) (*client.Client, error) { return client.New(cli
 
 func jsonFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON"} }
 
+// alwaysJSONFlag lets scripts pass -json to a command that prints nothing else.
+func alwaysJSONFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Hidden: true} }
+
+// decimal keeps a number with a leading zero from being read as octal.
+var decimal = cli.IntegerConfig{Base: 10}
+
 func verboseFlag(usage string) cli.Flag { return &cli.BoolFlag{Name: "verbose", Usage: usage} }
 
 func configFlag() cli.Flag {
@@ -84,4 +90,14 @@ func nodesFlag() cli.Flag {
 		Name: "nodes", TakesFile: true,
 		Usage: "read nodes from `SRC`: a JSON file, a folder of them, or a Nomad or Tacit URL",
 	}
+}
+
+// clientAndID returns a client, and the id or prefix that is the command's one
+// argument.
+func clientAndID(cmd *cli.Command) (*client.Client, string, error) {
+	if err := wantArgs(cmd, 1, 1); err != nil {
+		return nil, "", err
+	}
+	c, err := newClient(cmd)
+	return c, cmd.Args().First(), err
 }

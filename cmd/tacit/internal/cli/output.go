@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/tacit/tacit/cmd/tacit/internal/console"
+	"github.com/tacit/tacit/cmd/tacit/internal/view"
 )
 
 // stdout returns the printer for a command's result.
@@ -24,6 +25,27 @@ func printer(cmd *cli.Command, w io.Writer) *console.Printer {
 		return p.Plain()
 	}
 	return p
+}
+
+// show returns the view of a command's result.
+func show(cmd *cli.Command) view.View {
+	return view.View{Printer: stdout(cmd), Verbose: cmd.Bool("verbose")}
+}
+
+// complain returns the view of its errors and warnings.
+func complain(cmd *cli.Command) view.View { return view.View{Printer: stderr(cmd)} }
+
+func warnf(cmd *cli.Command, format string, args ...any) {
+	stderr(cmd).Linef("%s %s", console.Yellow("Warning:"), fmt.Sprintf(format, args...))
+}
+
+// present prints a result: as JSON under -json, and otherwise by layout.
+func present(cmd *cli.Command, result any, layout func(view.View)) error {
+	if cmd.Bool("json") {
+		return printJSON(cmd, result)
+	}
+	layout(show(cmd))
+	return nil
 }
 
 // printJSON writes a command's result as indented JSON.

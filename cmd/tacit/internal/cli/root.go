@@ -32,6 +32,11 @@ func rootCommand() *cli.Command {
 		Commands: []*cli.Command{
 			serverCommand(),
 			tokenCommand(),
+			jobCommand(),
+			allocCommand(),
+			evalCommand(),
+			nodeCommand(),
+			capabilityCommand(),
 			versionCommand(),
 		},
 		Flags:                 []cli.Flag{&cli.BoolFlag{Name: "no-color", Usage: "print without colour, as NO_COLOR does"}},
@@ -46,7 +51,9 @@ func rootCommand() *cli.Command {
 // prepare gives a command and those below it the behaviour that all share.
 func prepare(cmd *cli.Command) {
 	cmd.DisableSliceFlagSeparator = true // -var a=b,c is one value
-	cmd.OnUsageError = flagError
+	if cmd.OnUsageError == nil {
+		cmd.OnUsageError = flagError
+	}
 	if len(cmd.Commands) == 0 {
 		cmd.HideHelpCommand = true // a job may be called "help"
 	} else if cmd.Action == nil {

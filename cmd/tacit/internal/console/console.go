@@ -18,9 +18,10 @@ import (
 // Printer writes to a stream. Every value that it is given is escaped; only
 // format strings are trusted.
 type Printer struct {
-	w      io.Writer
-	colour bool
-	indent string
+	w        io.Writer
+	terminal bool
+	colour   bool
+	indent   string
 }
 
 // New returns a printer that uses colour if w is a terminal and NO_COLOR is
@@ -28,15 +29,24 @@ type Printer struct {
 func New(w io.Writer) *Printer {
 	file, ok := w.(interface{ Fd() uintptr })
 	terminal := ok && term.IsTerminal(int(file.Fd()))
-	return &Printer{w: w, colour: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return &Printer{w: w, terminal: terminal, colour: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 }
 
 // Plain returns the same printer without colour.
-func (p *Printer) Plain() *Printer { return &Printer{w: p.w, indent: p.indent} }
+func (p *Printer) Plain() *Printer {
+	plain := *p
+	plain.colour = false
+	return &plain
+}
+
+// Terminal reports whether a person is looking at the stream.
+func (p *Printer) Terminal() bool { return p.terminal }
 
 // Indented returns a printer whose lines start two columns further in.
 func (p *Printer) Indented() *Printer {
-	return &Printer{w: p.w, colour: p.colour, indent: p.indent + "  "}
+	indented := *p
+	indented.indent += "  "
+	return &indented
 }
 
 // Linef writes one line.
@@ -66,6 +76,9 @@ func (p *Printer) Heading(format string, args ...any) {
 
 func (p *Printer) line(text string) {
 	line := strings.TrimRight(p.indent+text, " ")
+	if strings.HasPrefix(strings.TrimSpace(line), "::") { // a command to GitHub's runner
+		line = strings.Replace(line, ":", `\x3a`, 1)
+	}
 	_, _ = io.WriteString(p.w, line+"\n") // the caller's stream remembers a failure, if it matters
 }
 
@@ -82,7 +95,7 @@ func (c cell) Format(f fmt.State, verb rune) {
 // Escape returns text with whatever is not plain text spelled as in Go:
 // control characters, line separators, direction overrides and stray bytes.
 func Escape(text string) string {
-	if !strings.ContainsFunc(text, unsafe) && !strings.Contains(text, "##[") {
+	if !strings.ContainsFunc(text, unsafe) && !strings.Contains(text, "##") {
 		return text
 	}
 	var b strings.Builder
@@ -91,7 +104,7 @@ func Escape(text string) string {
 		switch {
 		case unsafe(r):
 			b.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
-		case strings.HasPrefix(text, "##["): // a command to a CI runner, anywhere in a line
+		case strings.HasPrefix(text, "##["), strings.HasPrefix(text, "##vso["): // a command to a CI runner, anywhere in a line
 			b.WriteString(`\x23`)
 		default:
 			b.WriteRune(r)

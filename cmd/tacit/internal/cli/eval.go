@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/tacit/tacit/cmd/tacit/internal/view"
+)
+
+func evalCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "eval",
+		Usage: "Inspect evaluations",
+		Commands: []*cli.Command{{
+			Name:      "status",
+			Usage:     "Show what an evaluation placed, and why the rest waits",
+			ArgsUsage: "EVALUATION",
+			Description: "EVALUATION is an id or the start of one.\n\n" +
+				examples("tacit eval status b3cdd00d", "tacit eval status -verbose b3cdd00d"),
+			Flags:  clientFlags(jsonFlag(), verboseFlag("add your constraints and the implicit ones, as they were applied")),
+			Action: evalStatus,
+		}},
+	}
+}
+
+func evalStatus(ctx context.Context, cmd *cli.Command) error {
+	c, prefix, err := clientAndID(cmd)
+	if err != nil {
+		return err
+	}
+	eval, err := c.FindEvaluation(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	placed, err := c.In(eval.Namespace).EvaluationAllocations(ctx, eval.ID)
+	if err != nil {
+		return err
+	}
+	return present(cmd, eval, func(v view.View) { v.Evaluation(eval, placed) })
+}

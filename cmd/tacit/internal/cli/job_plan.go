@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/client"
+)
+
+// The exit codes of job plan, which are Nomad's.
+const (
+	planChanges = 1
+	planError   = 255
+)
+
+func jobPlanCommand() *cli.Command {
+	return failsWith(planError, &cli.Command{
+		Name:      "plan",
+		Usage:     "Show what running a job would change",
+		ArgsUsage: "FILE",
+		Description: "Prints your changes, then the implicit constraints, who fits, and a dry run of\n" +
+			"the scheduler. Exits 0 if no allocation would be created or destroyed, 1 if\n" +
+			"some would, and 255 on an error.\n\n" +
+			examples("tacit job plan web.nomad.hcl", "tacit job plan -json -var image=web:2 web.nomad.hcl"),
+		Flags:  clientFlags(jobspecFlags(jsonFlag(), verboseFlag("also list the fields of what is wholly new or gone"))...),
+		Action: planJob,
+	})
+}
+
+func planJob(ctx context.Context, cmd *cli.Command) error {
+	file, err := readJobspec(cmd)
+	if err != nil {
+		return err
+	}
+	c, err := file.client(cmd)
+	if err != nil {
+		return err
+	}
+	plan, err := c.Plan(ctx, file.Job)
+	if err != nil {
+		return file.explainRefusal(ctx, cmd, c, err)
+	}
+	complain(cmd).Warnings(plan.Warnings)
+	warnOfPlainNomad(cmd, c, plan.ImplicitConstraints)
+	if cmd.Bool("json") {
+		if err := printJSON(cmd, plan); err != nil {
+			return err
+		}
+	} else {
+		out := show(cmd)
+		out.Plan(plan)
+		out.Linef("To run exactly this change, unless someone else changes the job first:")
+		out.Indented().Linef("tacit job run -check-index %d %s", plan.JobModifyIndex, sameJobspec(cmd))
+	}
+	if movesAllocations(plan) {
+		return outcome(planChanges)
+	}
+	return nil
+}
+
+func movesAllocations(plan *client.Plan) bool {
+	for _, updates := range spec.Value(plan.Annotations).DesiredTGUpdates {
+		if u := spec.Value(updates); u.Place+u.Stop+u.Migrate+u.DestructiveUpdate+u.Canary > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// sameJobspec returns the arguments that give another command the same job.
+func sameJobspec(cmd *cli.Command) string {
+	var words []string
+	for _, name := range []string{"namespace", "region", "workspace"} {
+		if value := cmd.String(name); value != "" {
+			words = append(words, "-"+name, shellWord(value))
+		}
+	}
+	for _, name := range []string{"var-file", "var"} {
+		for _, value := range cmd.StringSlice(name) {
+			words = append(words, "-"+name, shellWord(value))
+		}
+	}
+	return strings.Join(append(words, shellWord(cmd.Args().First())), " ")
+}
+
+func shellWord(text string) string {
+	if strings.ContainsAny(text, " \t\n\"'\\$`!*?[]{}()<>|&;#~") {
+		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	}
+	return text
+}

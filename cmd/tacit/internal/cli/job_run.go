@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/client"
+)
+
+func jobRunCommand() *cli.Command {
+	return failsWith(exitFailure, &cli.Command{
+		Name:      "run",
+		Usage:     "Submit a job and follow its placement",
+		ArgsUsage: "FILE",
+		Description: "Exits 0 once all is placed and any deployment has succeeded, 2 if some work\n" +
+			"has to wait, and 1 on any error. Interrupting it leaves the job running.\n\n" +
+			examples("tacit job run web.nomad.hcl", "tacit job run -detach -check-index 42 -var image=web:2 web.nomad.hcl"),
+		Flags: clientFlags(jobspecFlags(
+			detachFlag(),
+			&cli.Uint64Flag{Name: "check-index", HideDefault: true, Config: decimal, Usage: "run only if the job's modify index is `N`; 0 for a new job"},
+			&cli.BoolFlag{Name: "preserve-counts", Usage: "keep the stored job's group counts"},
+			&cli.IntFlag{Name: "eval-priority", HideDefault: true, Config: decimal, Usage: "evaluate at priority `N` and not the job's"},
+			jsonFlag(),
+			verboseFlag("print whole ids"),
+		)...),
+		Action: runJob,
+	})
+}
+
+func runJob(ctx context.Context, cmd *cli.Command) error {
+	file, err := readJobspec(cmd)
+	if err != nil {
+		return err
+	}
+	c, err := file.client(cmd)
+	if err != nil {
+		return err
+	}
+	opts := client.RegisterOptions{
+		Submission:     file.submission(),
+		PreserveCounts: cmd.Bool("preserve-counts"),
+		EvalPriority:   cmd.Int("eval-priority"),
+	}
+	if cmd.IsSet("check-index") {
+		opts.CheckIndex = new(cmd.Uint64("check-index"))
+	}
+	reply, err := c.Register(ctx, file.Job, opts)
+	if err != nil {
+		return file.explainRefusal(ctx, cmd, c, err)
+	}
+	complain(cmd).Warnings(reply.Warnings)
+	warnOfPlainNomad(cmd, c, reply.ImplicitConstraints)
+
+	m := newMonitor(cmd, c)
+	m.out.Linef("Job %q is registered", spec.Value(file.Job.ID))
+	if len(reply.ImplicitConstraints) > 0 {
+		m.out.Implicit(reply.ImplicitConstraints)
+		m.out.Blank()
+	}
+	err = m.follow(ctx, reply.EvalID)
+	return m.finish(struct {
+		*client.Registration
+		progress
+	}{reply, m.progress}, err)
+}
+
+// explainRefusal shows a refused job's faults at their lines, which the server
+// does not know. Any other error is returned as it is.
+func (j *jobspec) explainRefusal(ctx context.Context, cmd *cli.Command, c *client.Client, refusal error) error {
+	if client.Status(refusal) != http.StatusBadRequest {
+		return refusal
+	}
+	report, err := c.Validate(ctx, j.Job)
+	if err != nil || report.Valid() {
+		return refusal
+	}
+	j.Locate(report.Diagnostics)
+	complain(cmd).Diagnostics(j.opts.Filename, report.Diagnostics)
+	return fmt.Errorf("%s refused job %q", c.Address(), spec.Value(j.Job.ID))
+}
+
+func warnOfPlainNomad(cmd *cli.Command, c *client.Client, implicit []spec.Constraint) {
+	if implicit == nil {
+		warnf(cmd, "%s is plain Nomad, which applies no implicit constraint or runner block of Tacit's; a gateway (tacit server -nomad) does", c.Address())
+	}
+}

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	nomad "github.com/hashicorp/nomad/api"
+	"github.com/urfave/cli/v3"
+
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/client"
+	"github.com/tacit/tacit/cmd/tacit/internal/input"
+	"github.com/tacit/tacit/hcl"
+)
+
+// jobspecFlags returns a command's own flags and those that shape a jobspec.
+func jobspecFlags(own ...cli.Flag) []cli.Flag {
+	return append(own,
+		&cli.StringSliceFlag{Name: "var", Usage: "set a variable, as `NAME=VALUE`; NOMAD_VAR_<name> does too"},
+		&cli.StringSliceFlag{Name: "var-file", TakesFile: true, Usage: "read variables from `FILE`"},
+		&cli.StringFlag{Name: "workspace", Sources: cli.EnvVars("TACIT_WORKSPACE"), Usage: "the `NAME` that workspace.name stands for"},
+	)
+}
+
+// parseOptions reads the flags of jobspecFlags.
+func parseOptions(cmd *cli.Command) (hcl.Options, error) {
+	opts := hcl.Options{Vars: cmd.StringSlice("var"), Env: os.Environ(), Workspace: cmd.String("workspace"), Files: true}
+	for _, setting := range opts.Vars {
+		if name, _, ok := strings.Cut(setting, "="); !ok || name == "" {
+			return opts, usageErrorf(cmd, "-var takes NAME=VALUE, not %q", setting)
+		}
+	}
+	if err := stdinOnce(cmd); err != nil {
+		return opts, err
+	}
+	for _, path := range cmd.StringSlice("var-file") {
+		data, err := input.Read(path, input.MaxJobspec)
+		if err != nil {
+			return opts, exit(exitUsage, err)
+		}
+		opts.VarFiles = append(opts.VarFiles, hcl.Source{Name: input.Name(path), Data: data})
+	}
+	return opts, nil
+}
+
+// stdinOnce refuses a command line whose second reader would find nothing.
+func stdinOnce(cmd *cli.Command) error {
+	readers := 0
+	for _, paths := range [][]string{cmd.Args().Slice(), cmd.StringSlice("var-file"), {cmd.String("nodes")}} {
+		for _, path := range paths {
+			if path == input.Stdin {
+				readers++
+			}
+		}
+	}
+	if readers > 1 {
+		return usageErrorf(cmd, "only one input can be standard input (-)")
+	}
+	return nil
+}
+
+// jobspec is a job with the text and the variables that it came from.
+type jobspec struct {
+	*hcl.File
+
+	source []byte
+	opts   hcl.Options
+}
+
+// readJobspec parses the file that is a command's one argument, and prints
+// what the parser has to say of it.
+func readJobspec(cmd *cli.Command) (*jobspec, error) {
+	if err := wantArgs(cmd, 1, 1); err != nil {
+		return nil, err
+	}
+	opts, err := parseOptions(cmd)
+	if err != nil {
+		return nil, err
+	}
+	policy, err := loadPolicy(cmd)
+	if err != nil {
+		return nil, err
+	}
+	source, err := input.Read(cmd.Args().First(), input.MaxJobspec)
+	if err != nil {
+		return nil, exit(exitUsage, err)
+	}
+	opts.Filename, opts.Limits = input.Name(cmd.Args().First()), policy.Limits
+	file, diags := hcl.Parse(source, opts)
+	complain(cmd).Diagnostics(opts.Filename, diags)
+	if diags.HasErrors() {
+		return nil, exit(exitFailure, nil)
+	}
+	return &jobspec{file, source, opts}, nil
+}
+
+// client returns a client for the job's own namespace and region. As with
+// Nomad's CLI, they win over the flags.
+func (j *jobspec) client(cmd *cli.Command) (*client.Client, error) {
+	prefer := func(what, written, asked string) string {
+		if written != "" && asked != "" && written != asked {
+			warnf(cmd, "using the jobspec's %s, %q, and not %q", what, written, asked)
+		}
+		return cmp.Or(written, asked)
+	}
+	config := clientConfig(cmd)
+	config.Namespace = prefer("namespace", spec.Value(j.Job.Namespace), config.Namespace)
+	config.Region = prefer("region", spec.Value(j.Job.Region), config.Region)
+	return client.New(config)
+}
+
+// submission is what the server keeps so that the job's source can be read back.
+func (j *jobspec) submission() *nomad.JobSubmission {
+	submission := &nomad.JobSubmission{Source: string(j.source), Format: j.Format, VariableFlags: map[string]string{}}
+	if !utf8.Valid(j.source) || strings.ContainsRune(submission.Source, 0) {
+		submission.Source = decoded(j.source) // JSON cannot carry another encoding
+	}
+	for _, setting := range j.opts.Vars {
+		name, value, _ := strings.Cut(setting, "=")
+		submission.VariableFlags[name] = value
+	}
+	var files []string
+	for _, file := range j.opts.VarFiles {
+		files = append(files, decoded(file.Data))
+	}
+	submission.Variables = strings.Join(files, "\n")
+	return submission
+}
+
+// decoded returns the text of a file that has parsed, and so is known to decode.
+func decoded(data []byte) string {
+	text, _ := hcl.Text("", data)
+	return string(text)
+}

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/tacit/tacit/admission/feasible"
+	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/cmd/tacit/internal/config"
+)
+
+// loadPolicy reads the admission policy of -config; without it, the default.
+func loadPolicy(cmd *cli.Command) (api.Policy, error) {
+	if !cmd.IsSet("config") {
+		return api.Policy{}, nil
+	}
+	if cmd.String("config") == "" {
+		return api.Policy{}, usageErrorf(cmd, "-config is empty; give it a file")
+	}
+	loaded, err := config.Load(cmd.String("config"))
+	if err != nil {
+		return api.Policy{}, exit(exitUsage, err)
+	}
+	return loaded.Policy, nil
+}
+
+// loadIndex indexes the nodes of -nodes; without it, the index is nil.
+func loadIndex(ctx context.Context, cmd *cli.Command) (*feasible.Index, error) {
+	if !cmd.IsSet("nodes") {
+		return nil, nil
+	}
+	if cmd.String("nodes") == "" { // an unset shell variable must not switch the check off
+		return nil, usageErrorf(cmd, "-nodes is empty; give it a file, a folder or a URL")
+	}
+	nodes, err := loadNodes(ctx, cmd, cmd.String("nodes"))
+	if err != nil {
+		return nil, exit(exitUsage, err)
+	}
+	return feasible.NewIndex(nodes...), nil
+}

@@ -1,0 +1,79 @@
+package view
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/cmd/tacit/internal/console"
+)
+
+// Diagnostics prints each finding about a file with its line of source.
+func (v View) Diagnostics(file string, diags spec.Diagnostics) {
+	for _, d := range diags {
+		label := console.Yellow("Warning:")
+		if d.Severity == spec.Error {
+			label = console.Red("Error:")
+		}
+		v.Linef("%s %s", label, console.Bold(d.Summary))
+		body := v.indented()
+		switch {
+		case d.Range != nil:
+			body.Linef("%s line %d:", d.Range.File, d.Range.Line)
+			body.indented().source(*d.Range)
+		case d.Path != "":
+			body.Linef("%s, at %s:", file, d.Path)
+		default:
+			body.Linef("%s:", file)
+		}
+		if d.Detail != "" {
+			body.Linef("%s", d.Detail)
+		}
+		v.Blank()
+	}
+}
+
+// source prints the line of a range, and marks the range below it.
+func (v View) source(r spec.Range) {
+	if strings.TrimSpace(r.Source) == "" {
+		return
+	}
+	line := []rune(strings.ReplaceAll(strings.TrimRight(r.Source, "\r\n"), "\t", " "))
+	start, end := min(max(r.Column-1, 0), len(line)), len(line)
+	if r.EndLine <= r.Line {
+		end = min(max(r.EndColumn-1, start), len(line))
+	}
+
+	// Of a very long line, show what is around the start of the range.
+	const lead, window = 60, 160
+	from, to := 0, len(line)
+	if len(line) > window {
+		from = max(start-lead, 0)
+		to = min(from+window, len(line))
+		end = min(end, to)
+	}
+	before, marked, after := string(line[from:start]), string(line[start:end]), string(line[end:to])
+	if from > 0 {
+		before = "..." + before
+	}
+	if to < len(line) {
+		after += "..."
+	}
+
+	gutter := strconv.Itoa(r.Line)
+	columns := func(text string) int { return console.Width(console.Escape(text)) }
+	v.Linef("%s %s", console.Faint(gutter+" |"), before+marked+after)
+	v.Linef("%s %s%s", console.Faint(strings.Repeat(" ", len(gutter))+" |"),
+		strings.Repeat(" ", columns(before)), console.Red(strings.Repeat("^", max(columns(marked), 1))))
+}
+
+// Warnings prints the warnings of a server's reply.
+func (v View) Warnings(text string) {
+	for line := range strings.Lines(text) {
+		// Nomad sends a bulleted list under a line that counts it.
+		line = strings.TrimPrefix(strings.TrimSpace(line), "* ")
+		if line != "" && !strings.HasSuffix(line, " warning:") && !strings.HasSuffix(line, " warnings:") {
+			v.Linef("%s %s", console.Yellow("Warning:"), line)
+		}
+	}
+}

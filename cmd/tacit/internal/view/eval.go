@@ -1,0 +1,80 @@
+package view
+
+import (
+	"slices"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/cmd/tacit/internal/console"
+)
+
+// Evaluation prints an evaluation, what it placed and, if verbose, the
+// conditions that were in force.
+func (v View) Evaluation(e *spec.Evaluation, placed []*nomad.AllocationListStub) {
+	fields := []console.Row{
+		{"ID", v.ID(e.ID)},
+		{"Create Time", v.when(e.CreateTime)},
+		{"Modify Time", v.when(e.ModifyTime)},
+		{"Status", status(e.Status)},
+		{"Status Description", orNone(e.StatusDescription)},
+		{"Type", e.Type},
+		{"TriggeredBy", e.TriggeredBy},
+		{"Job ID", e.JobID},
+		{"Namespace", e.Namespace},
+		{"Priority", e.Priority},
+		{"Placement Failures", Waits(e)},
+	}
+	if !e.WaitUntil.IsZero() {
+		fields = append(fields, console.Row{"Wait Until", moment(e.WaitUntil)})
+	}
+	if v.Verbose {
+		fields = append(fields,
+			console.Row{"Previous Eval", v.ID(e.PreviousEval)},
+			console.Row{"Next Eval", v.ID(e.NextEval)},
+			console.Row{"Blocked Eval", v.ID(e.BlockedEval)})
+	}
+	v.Fields(fields...)
+
+	if len(e.RelatedEvals) > 0 {
+		v.related(e.RelatedEvals)
+	}
+	if len(placed) > 0 {
+		v.allocations("Placed Allocations", placed)
+	}
+	if Waits(e) {
+		v.Heading("Failed Placements")
+		v.Unplaced(e)
+		if e.BlockedEval != "" {
+			v.Linef("Evaluation %q places the rest when it can.", v.ID(e.BlockedEval))
+		}
+	}
+	if !v.Verbose {
+		return
+	}
+	for _, d := range e.Decisions {
+		v.decision(d, slices.ContainsFunc(d.Checks, func(c spec.Check) bool { return c.Have != "" }))
+	}
+	if len(e.Decisions) == 0 {
+		v.constraints("Implicit Constraints", e.ImplicitConstraints)
+	}
+}
+
+func (v View) related(stubs []*nomad.EvaluationStub) {
+	v.Heading("Related Evaluations")
+	rows := make([]console.Row, len(stubs))
+	for i, stub := range stubs {
+		e := spec.Value(stub)
+		rows[i] = console.Row{v.ID(e.ID), e.Priority, e.TriggeredBy, status(e.Status), orNone(e.StatusDescription)}
+	}
+	v.Table([]string{"ID", "Priority", "Triggered By", "Status", "Description"}, rows)
+}
+
+func (v View) evaluations(evals []*spec.Evaluation) {
+	v.Heading("Evaluations")
+	rows := make([]console.Row, len(evals))
+	for i, e := range evals {
+		rows[i] = console.Row{v.ID(e.ID), e.Priority, e.TriggeredBy, status(e.Status), Waits(e)}
+	}
+	v.Table([]string{"ID", "Priority", "Triggered By", "Status", "Placement Failures"}, rows)
+}
