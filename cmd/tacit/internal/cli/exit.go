@@ -123,15 +123,21 @@ func flagError(_ context.Context, cmd *cli.Command, err error, _ bool) error {
 
 // chooseCommand is the action of a command that only holds others.
 func chooseCommand(_ context.Context, cmd *cli.Command) error {
+	if cmd.Args().Present() {
+		return unknownCommand(cmd, cmd.Args().First())
+	}
+	printHelp(stderr(cmd), cmd)
+	return exit(exitUsage, nil)
+}
+
+func unknownCommand(cmd *cli.Command, name string) error {
 	var known []string
 	for _, sub := range cmd.VisibleCommands() {
 		known = append(known, sub.Name)
 	}
-	if name := cmd.Args().First(); name != "" {
-		return usageErrorf(cmd, "unknown command %q%s", name, suggestion(name, known))
+	hint := suggestion(name, known)
+	if job := cmd.Command("job"); job != nil && job.Command(name) != nil { // Nomad has "nomad run" and the like
+		hint = fmt.Sprintf("; did you mean \"job %s\"?", name)
 	}
-	if cmd == cmd.Root() {
-		return exit(exitUsage, cli.ShowRootCommandHelp(cmd))
-	}
-	return exit(exitUsage, cli.ShowSubcommandHelp(cmd))
+	return usageErrorf(cmd, "unknown command %q%s", name, hint)
 }

@@ -156,7 +156,7 @@ func textReporter(cmd *cli.Command) reporter {
 				out.Blank()
 			}
 			several = several || result.InFolder
-			errs.Diagnostics(r.File, r.Diagnostics)
+			errs.Diagnostics(r.File, r.Findings())
 			switch afterWhole = !result.InFolder || out.Verbose; {
 			case result.Unreadable:
 				afterWhole = false

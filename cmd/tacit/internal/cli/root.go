@@ -12,6 +12,7 @@ import (
 // Main runs the command line of this process and returns its exit code.
 func Main() int {
 	out := &stream{file: os.Stdout}
+	useOwnHelp()
 	root := rootCommand()
 	root.Writer = out
 	err := root.Run(context.Background(), os.Args)
@@ -30,19 +31,24 @@ func rootCommand() *cli.Command {
 			"tacit server -nomad http://127.0.0.1:4646",
 		),
 		Commands: []*cli.Command{
-			serverCommand(),
-			tokenCommand(),
 			jobCommand(),
 			allocCommand(),
 			evalCommand(),
 			nodeCommand(),
 			capabilityCommand(),
+			serverCommand(),
+			tokenCommand(),
 			versionCommand(),
 		},
 		Flags:                 []cli.Flag{&cli.BoolFlag{Name: "no-color", Usage: "print without colour, as NO_COLOR does"}},
 		Version:               Version(),
 		EnableShellCompletion: true,
-		ExitErrHandler:        func(context.Context, *cli.Command, error) {}, // Main reports
+		ConfigureShellCompletionCommand: func(cmd *cli.Command) {
+			cmd.Hidden, cmd.Usage = false, "Print a script that makes a shell complete commands and flags"
+			cmd.Description = examples("source <(tacit completion bash)", "tacit completion fish > ~/.config/fish/completions/tacit.fish")
+			prepare(cmd)
+		},
+		ExitErrHandler: func(context.Context, *cli.Command, error) {}, // Main reports
 	}
 	prepare(root)
 	return root

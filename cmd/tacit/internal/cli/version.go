@@ -33,12 +33,17 @@ func versionCommand() *cli.Command {
 			if err := wantArgs(cmd, 0, 0); err != nil {
 				return err
 			}
-			build := struct{ Version, Go, Platform string }{Version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
 			if cmd.Bool("json") {
-				return printJSON(cmd, build)
+				return printJSON(cmd, struct{ Version, Go, Platform string }{Version(), runtime.Version(), platform})
 			}
-			stdout(cmd).Linef("tacit %s (%s, %s)", build.Version, build.Go, build.Platform)
+			printVersion(cmd)
 			return nil
 		},
 	}
+}
+
+const platform = runtime.GOOS + "/" + runtime.GOARCH
+
+func printVersion(cmd *cli.Command) {
+	stdout(cmd).Linef("tacit %s (%s, %s)", Version(), runtime.Version(), platform)
 }

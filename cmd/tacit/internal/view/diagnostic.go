@@ -23,7 +23,7 @@ func (v View) Diagnostics(file string, diags spec.Diagnostics) {
 			body.indented().source(*d.Range)
 		case d.Path != "":
 			body.Linef("%s, at %s:", file, d.Path)
-		default:
+		case !strings.Contains(d.Detail, file):
 			body.Linef("%s:", file)
 		}
 		if d.Detail != "" {

@@ -2,8 +2,10 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/tacit/tacit/admission"
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/cmd/tacit/internal/console"
 )
@@ -16,6 +18,14 @@ type Validation struct {
 	Job  string `json:"-"` // its id, if the file parses
 }
 
+// Findings returns the diagnostics, without the warnings that a group fits no
+// node: the report's tables say that better.
+func (r Validation) Findings() spec.Diagnostics {
+	return slices.DeleteFunc(slices.Clone(r.Diagnostics), func(d spec.Diagnostic) bool {
+		return d.Rule == admission.FeasibilityRule && d.Severity == spec.Warning
+	})
+}
+
 // Validation prints a report: the verdict, what the job needs and who has it.
 // Diagnostics are printed apart, since they go to another stream.
 func (v View) Validation(r Validation) {
@@ -25,6 +35,10 @@ func (v View) Validation(r Validation) {
 	}
 	v.Implicit(r.ImplicitConstraints)
 	v.Feasibility(r.Feasibility)
+	if len(r.Feasibility) == 0 {
+		v.Blank()
+		v.Linef("%s", console.Faint("Add -nodes to see which nodes fit."))
+	}
 }
 
 // BriefValidation prints a report on one line, and says more only of the
