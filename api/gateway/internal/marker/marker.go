@@ -43,14 +43,14 @@ func Resembles(c *nomad.Constraint) bool {
 		(strings.HasPrefix(c.LTarget, spec.ImplicitPrefix) || strings.HasPrefix(c.LTarget, labelPrefix))
 }
 
-// Owns reports whether m is a marker made for c.
-func Owns(m, c *nomad.Constraint) bool {
+// owns reports whether m is a marker made for c.
+func owns(m, c *nomad.Constraint) bool {
 	return c != nil && Resembles(m) && !Resembles(c) && *m == *newMarker(m.LTarget, c)
 }
 
-// Label returns the label that a marker carries. It reports false for the
+// labelOf returns the label that a marker carries. It reports false for the
 // marker of an implicit constraint.
-func Label(m *nomad.Constraint) (string, bool) { return strings.CutPrefix(m.LTarget, labelPrefix) }
+func labelOf(m *nomad.Constraint) (string, bool) { return strings.CutPrefix(m.LTarget, labelPrefix) }
 
 // owned yields each constraint of a list with the marker that owns it, or nil.
 // A marker that owns nothing is yielded as a constraint.
@@ -58,7 +58,7 @@ func owned(list []*nomad.Constraint) iter.Seq2[*nomad.Constraint, *nomad.Constra
 	return func(yield func(c, owner *nomad.Constraint) bool) {
 		for i := 0; i < len(list); i++ {
 			var owner *nomad.Constraint
-			if i+1 < len(list) && Owns(list[i], list[i+1]) {
+			if i+1 < len(list) && owns(list[i], list[i+1]) {
 				owner = list[i]
 				i++
 			}

@@ -1,6 +1,7 @@
 package marker
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -11,7 +12,7 @@ import (
 )
 
 // Derive returns a job's implicit constraints, Nomad's own among them, each
-// with its [Source]. It must not change the job.
+// with its one source (see [Sources]). It must not change the job.
 type Derive func(*spec.Job) []spec.Constraint
 
 // scope is a job, a group or a task: whatever holds a list of constraints.
@@ -24,7 +25,7 @@ type placed struct {
 }
 
 func place(c spec.Constraint) placed {
-	return placed{scope{c.Group, c.Task}, nomad.Constraint{LTarget: c.LTarget, Operand: c.Operand, RTarget: c.RTarget}}
+	return placed{scope{c.Group, c.Task}, Plain(c)}
 }
 
 // holder is a scope of one job, with its list.
@@ -101,16 +102,15 @@ func natives(constraints []spec.Constraint) map[placed]spec.Constraint {
 	return index
 }
 
-// Source returns c with the one target that Nomad is to read: the capability's
-// fingerprint or, where there is none, the node meta that advertises it.
-func Source(c spec.Constraint) spec.Constraint {
-	key, isCapability := strings.CutPrefix(c.LTarget, "${attr.taskdriver.")
-	switch {
-	case !isCapability:
-	case c.Fingerprint != "":
-		c.LTarget, c.Fingerprint = c.Fingerprint, ""
-	default:
-		c.LTarget = "${meta.taskdriver." + key
+// Sources gives each constraint on a capability the one target that Nomad is to
+// read: its fingerprint or, where there is none, the node meta that advertises
+// it. It changes the constraints in place, and returns them.
+func Sources(constraints []spec.Constraint) []spec.Constraint {
+	for i := range constraints {
+		c := &constraints[i]
+		if key, isCapability := strings.CutPrefix(c.LTarget, "${attr.taskdriver."); isCapability {
+			c.LTarget, c.Fingerprint = cmp.Or(c.Fingerprint, "${meta.taskdriver."+key), ""
+		}
 	}
-	return c
+	return constraints
 }

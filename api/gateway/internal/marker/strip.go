@@ -65,14 +65,11 @@ func stripMarkers(job *spec.Job) (marked []spec.Constraint, suspects map[*nomad.
 				if kept = append(kept, c); h.mayBeNative(c) {
 					suspects[c] = placed{h.scope, *c}
 				}
-			} else if label, authored := Label(owner); authored {
+			} else if label, authored := labelOf(owner); authored {
 				kept = append(kept, c)
 				job.SetLabel(c, label)
 			} else {
-				marked = append(marked, spec.Constraint{
-					Name: owner.LTarget, Group: h.group, Task: h.task,
-					LTarget: c.LTarget, Operand: c.Operand, RTarget: c.RTarget,
-				})
+				marked = append(marked, h.named(owner.LTarget, c))
 			}
 		}
 		*h.list = kept

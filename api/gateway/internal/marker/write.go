@@ -27,7 +27,7 @@ func Write(job *spec.Job, implicit []spec.Constraint, derive Derive) {
 		}
 		for _, c := range *h.list {
 			_, likeNative := native[placed{h.scope, *c}]
-			likeOurs := slices.ContainsFunc(ours[h.scope], func(o spec.Constraint) bool { return place(o).Constraint == *c })
+			likeOurs := slices.ContainsFunc(ours[h.scope], func(o spec.Constraint) bool { return Plain(o) == *c })
 			switch label := job.Label(c); {
 			case h.generated && likeNative && label == "": // restored above
 			case label != "" || likeNative || likeOurs:
@@ -37,7 +37,7 @@ func Write(job *spec.Job, implicit []spec.Constraint, derive Derive) {
 			}
 		}
 		for _, c := range ours[h.scope] {
-			plain := new(place(c).Constraint)
+			plain := new(Plain(c))
 			list = append(list, newMarker(c.Name, plain), plain)
 		}
 		*h.list = list

@@ -20,6 +20,9 @@ import (
 // seconds, to go missing.
 const staleAfter = 35 * time.Second
 
+// startGrace is how long the first requests wait for the first reading.
+const startGrace = 3 * time.Second
+
 // Get makes a request of Nomad. Any status but 200 is a [client.Error].
 type Get func(ctx context.Context, path string) (*http.Response, error)
 
@@ -27,6 +30,9 @@ type Get func(ctx context.Context, path string) (*http.Response, error)
 type Mirror struct {
 	get   Get
 	index *feasible.Index
+
+	started chan struct{} // closed once there is no more sense in waiting
+	start   func()
 
 	mu      sync.Mutex
 	nodes   map[string]record
@@ -44,8 +50,13 @@ type record struct {
 
 // New returns an empty mirror. It contacts nothing until Run or Sync.
 func New(get Get) *Mirror {
+	started := make(chan struct{})
+	start := sync.OnceFunc(func() { close(started) })
+	time.AfterFunc(startGrace, start)
 	return &Mirror{
 		get:     get,
+		started: started,
+		start:   start,
 		index:   feasible.NewIndex(),
 		nodes:   make(map[string]record),
 		heard:   time.Now(),
@@ -61,8 +72,10 @@ type State struct {
 	Regions []string        // all that Nomad knows, of which the mirror holds one
 }
 
-// State returns the nodes and how far they can be trusted.
+// State returns the nodes and how far they can be trusted. Just after New
+// it waits a little for the first reading, rather than call it stale.
 func (m *Mirror) State() State {
+	<-m.started
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	state := State{Age: time.Since(m.heard), Stale: m.failure, Regions: m.regions}
@@ -74,6 +87,9 @@ func (m *Mirror) State() State {
 	}
 	return state
 }
+
+// Index returns the nodes, in whatever state they are.
+func (m *Mirror) Index() *feasible.Index { return m.index }
 
 // WriteDocuments writes every node as Nomad gave it, in a JSON array.
 func (m *Mirror) WriteDocuments(w io.Writer) error {
@@ -108,6 +124,7 @@ func (m *Mirror) remove(id string) {
 // note records how an attempt to hear from Nomad went, and reports whether that
 // differs from the attempt before.
 func (m *Mirror) note(failure error) (changed bool) {
+	defer m.start()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	changed = fmt.Sprint(failure) != fmt.Sprint(m.failure)

@@ -34,16 +34,30 @@ func Parse(text string) *Document {
 	return &Document{Root: gjson.Parse(strings.TrimSpace(text))}
 }
 
-// Member finds a key as Nomad's decoder does: in any case, the last one winning.
-func Member(object Value, name string) (found Value) {
-	if object.IsObject() {
-		for key, value := range object.ForEach {
+// Members finds keys as Nomad's decoder does: in any case, the last one winning.
+// It also returns one of the names that is there more than once, if any is.
+func Members(object Value, names ...string) (found []Value, repeated string) {
+	found = make([]Value, len(names))
+	if !object.IsObject() {
+		return found, ""
+	}
+	for key, value := range object.ForEach {
+		for i, name := range names {
 			if strings.EqualFold(key.Str, name) {
-				found = value
+				if found[i].Exists() {
+					repeated = name
+				}
+				found[i] = value
 			}
 		}
 	}
-	return found
+	return found, repeated
+}
+
+// Member is Members for one name.
+func Member(object Value, name string) Value {
+	found, _ := Members(object, name)
+	return found[0]
 }
 
 // Elements yields the elements of an array, and nothing for any other value.
@@ -53,48 +67,6 @@ func Elements(array Value) iter.Seq2[int, Value] {
 			array.ForEach(func(index, element Value) bool { return yield(int(index.Num), element) })
 		}
 	}
-}
-
-// Fields is an object's members, in order.
-type Fields []Field
-
-// Field is one member of an object.
-type Field struct {
-	Key   string
-	Value Value
-}
-
-// FieldsOf scans an object once, for a caller with several questions about it.
-func FieldsOf(object Value) Fields {
-	if !object.IsObject() {
-		return nil
-	}
-	fields := make(Fields, 0, 32)
-	for key, value := range object.ForEach {
-		fields = append(fields, Field{key.Str, value})
-	}
-	return fields
-}
-
-// Get is [Member] on a scanned object.
-func (fs Fields) Get(name string) Value {
-	for _, f := range slices.Backward(fs) {
-		if strings.EqualFold(f.Key, name) {
-			return f.Value
-		}
-	}
-	return Value{}
-}
-
-// Repeated returns the first of names that is there twice, in any spelling.
-func (fs Fields) Repeated(names ...string) (string, bool) {
-	for _, name := range names {
-		matches := func(f Field) bool { return strings.EqualFold(f.Key, name) }
-		if i := slices.IndexFunc(fs, matches); i >= 0 && slices.ContainsFunc(fs[i+1:], matches) {
-			return name, true
-		}
-	}
-	return "", false
 }
 
 // Replace puts JSON text in the place of a value.
@@ -150,4 +122,12 @@ func Text(value any) string {
 		panic(err)
 	}
 	return strings.TrimSuffix(text.String(), "\n")
+}
+
+// Array joins JSON texts into an array. Like Nomad, it writes null for none.
+func Array(elements []string) string {
+	if len(elements) == 0 {
+		return "null"
+	}
+	return "[" + strings.Join(elements, ",") + "]"
 }

@@ -26,15 +26,15 @@ func TestSetKeepsEveryOtherByte(t *testing.T) {
 	}
 }
 
-func TestRepeatedFoldsAsTheDecoderDoes(t *testing.T) {
+func TestMembersFoldsAsTheDecoderDoes(t *testing.T) {
 	for in, want := range map[string]bool{
 		`{"Tasks":1,"Task":2}`:        false,
 		`{"Tasks":1,"x":0,"Tasks":2}`: true,
 		`{"Tasks":1,"tASKS":2}`:       true,
 		`{"Tasks":1,"Ta\u017fks":2}`:  true,
 	} {
-		if _, got := rawjson.FieldsOf(rawjson.Parse(in).Root).Repeated("Tasks"); got != want {
-			t.Errorf("%s: repeated = %t", in, got)
+		if _, got := rawjson.Members(rawjson.Parse(in).Root, "Tasks"); (got != "") != want {
+			t.Errorf("%s: repeated = %q", in, got)
 		}
 	}
 }

@@ -37,6 +37,7 @@ func serverCommand() *cli.Command {
 			&cli.StringFlag{Name: "http", Value: "127.0.0.1:4650", Usage: "listen on `ADDR`"},
 			configFlag(),
 			// Each back end's flags have its Category.
+			nomadFlag(), warnOnlyFlag(),
 		}, logFlags()...),
 		Action: runServer,
 	}
@@ -116,6 +117,9 @@ func newServer(cmd *cli.Command) (*server, error) {
 }
 
 func (s *server) openBackend(context.Context) (backend, error) {
+	if isGateway(s.cmd) {
+		return s.openGateway()
+	}
 	return nil, errors.New("no back end")
 }
 

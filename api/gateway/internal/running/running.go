@@ -1,0 +1,41 @@
+// Package running judges work that is on a node already, for the gateway's
+// warnings and for audits alike.
+package running
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/feasible"
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// Live reports whether an allocation runs, or is about to, and is meant to go on.
+func Live(a *nomad.AllocationListStub) bool {
+	return a != nil && a.DesiredStatus == nomad.AllocDesiredStatusRun &&
+		(a.ClientStatus == nomad.AllocClientStatusRunning || a.ClientStatus == nomad.AllocClientStatusPending)
+}
+
+// OnEveryNode reports whether the job runs once on each node that it fits, so
+// that an allocation which loses its node is not placed elsewhere.
+func OnEveryNode(job *spec.Job) bool {
+	kind := spec.Value(job.Type)
+	return kind == nomad.JobTypeSystem || kind == nomad.JobTypeSysbatch
+}
+
+// Unmet lists the needs that an allocation's node fails, if the node is known.
+// Its status is not among them: one that takes no new work may keep what it has.
+func Unmet(view feasible.View, needs *feasible.Needs, a *nomad.AllocationListStub) []spec.Failure {
+	if needs.PerAlloc() { // its name ends in its index, as in web.api[2]
+		index, _ := strconv.Atoi(strings.TrimSuffix(a.Name[strings.LastIndex(a.Name, "[")+1:], "]"))
+		needs = needs.At(index)
+	}
+	pos, known := view.Position(a.NodeID)
+	if !known || view.Keeps(needs, pos) {
+		return nil
+	}
+	return slices.DeleteFunc(view.Verdict(needs, pos).Failed, func(f spec.Failure) bool { return f.Name == feasible.CheckStatus })
+}

@@ -1,0 +1,114 @@
+package gateway
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strconv"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/client"
+	"github.com/tacit/tacit/api/gateway/internal/marker"
+	"github.com/tacit/tacit/api/gateway/internal/rawjson"
+	"github.com/tacit/tacit/api/internal/jobdiff"
+)
+
+// complete gives a registration what a read-modify-write drops on the way: its
+// source and its labels.
+//
+// Nomad serves a version that came without a source with that of the first, and
+// Terraform believes it. So a job that is the stored one keeps the stored source,
+// and any other has its own JSON.
+func (g *Gateway) complete(req *request) error {
+	g.restoreLabels(req)
+	if req.Source != nil {
+		return nil
+	}
+	source, err := g.storedSource(req)
+	if err != nil {
+		return err
+	}
+	if source == "" {
+		source = ownSource(req.body.Root)
+	}
+	req.body.Set(req.body.Root, "Submission", source)
+	return nil
+}
+
+// readBack reports whether the job was read from Nomad rather than written.
+func (req *request) readBack() bool {
+	return req.Source == nil && spec.Value(req.Job.SubmitTime) != 0
+}
+
+// restoreLabels gives a job that was read back the labels of the stored one, if
+// it has none. Nomad's own clients have no field to keep them in.
+func (g *Gateway) restoreLabels(req *request) {
+	labelled := func(c spec.Constraint) bool { return c.Name != "" }
+	if !req.readBack() {
+		return
+	}
+	if own := marker.Authored(req.Job); len(own) == 0 || slices.ContainsFunc(own, labelled) {
+		return
+	}
+	if stored, err := req.stored(); err == nil {
+		marker.Relabel(req.Job, g.viewOf(stored.Raw).authored)
+	}
+}
+
+// storedSource returns the stored job's submission if this is that job, or "".
+func (g *Gateway) storedSource(req *request) (string, error) {
+	if !req.readBack() {
+		return "", nil
+	}
+	stored, err := req.stored()
+	if err != nil {
+		return "", unlessRefused(err)
+	}
+	var previous spec.Job
+	if previous.UnmarshalJSON([]byte(g.viewOf(stored.Raw).text)) != nil ||
+		jobdiff.Jobs(started(&previous), started(req.Job)).Type != jobdiff.None {
+		return "", nil
+	}
+	source, err := req.caller.Read(req.ctx, submissionPath(spec.Value(req.Job.ID), spec.Value(previous.Version)))
+	return source, unlessRefused(err)
+}
+
+// started returns a copy of the job as `nomad job start` would send it.
+func started(job *spec.Job) *spec.Job {
+	job = job.WithDefaults()
+	job.Stop = nil
+	for g := range job.Groups() {
+		if g.Scaling != nil {
+			g.Scaling.Enabled = nil
+		}
+	}
+	return job
+}
+
+// ownSource returns the submission whose source is a request's job, as JSON.
+func ownSource(request rawjson.Value) string {
+	job := rawjson.Parse(rawjson.Member(request, "Job").Raw)
+	tokens, _ := rawjson.Members(job.Root, "ConsulToken", "VaultToken")
+	for _, token := range tokens {
+		if token.Exists() { // Nomad never stores these, so the source must not
+			job.Replace(token, `""`)
+		}
+	}
+	source, _ := json.Marshal(nomad.JobSubmission{Source: string(job.Bytes()), Format: "json"})
+	return string(source)
+}
+
+func submissionPath(id string, version uint64) string {
+	return jobPath(id) + "/submission?version=" + strconv.FormatUint(version, 10)
+}
+
+// unlessRefused drops the error of asking for what is not there, or is not for
+// this caller to read.
+func unlessRefused(err error) error {
+	if status := client.Status(err); status == http.StatusNotFound || status == http.StatusForbidden {
+		return nil
+	}
+	return asReply(err)
+}

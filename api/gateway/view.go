@@ -1,0 +1,99 @@
+package gateway
+
+import (
+	"context"
+	"crypto/sha256"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/gateway/internal/marker"
+	"github.com/tacit/tacit/api/gateway/internal/rawjson"
+	"github.com/tacit/tacit/api/gateway/internal/upstream"
+)
+
+// view is a stored job as its author sees it. It is shared, and never changed.
+type view struct {
+	text     string            // the job's JSON without implicit constraints
+	implicit []spec.Constraint // those that it is stored with, Nomad's own too
+	authored []spec.Constraint // all the others
+}
+
+// constraints lists both sorts, for naming a count.
+func (v *view) constraints() []spec.Constraint { return slices.Concat(v.implicit, v.authored) }
+
+// viewOf returns the view of a job that Nomad has given to the caller.
+func (g *Gateway) viewOf(stored string) *view {
+	if !strings.Contains(stored, `"LTarget"`) {
+		return &view{text: stored}
+	}
+	cache, key := g.views.Load(), sha256.Sum256([]byte(stored))
+	v := cache.get(key)
+	if v == nil {
+		v = g.newView(strings.Clone(stored)) // which may be a part of a much longer reply
+		cache.put(key, v)
+	}
+	return v
+}
+
+func (g *Gateway) newView(stored string) *view {
+	doc, job := rawjson.Parse(stored), new(spec.Job)
+	var lists *layout
+	err := job.UnmarshalJSON([]byte(stored))
+	if err == nil {
+		lists, err = newLayout(job, doc.Root)
+	}
+	if err != nil {
+		g.log.Warn("a job from Nomad is unreadable, so it is shown as stored", "error", err)
+		return &view{text: stored}
+	}
+	implicit := marker.Strip(job, g.derive)
+	lists.write(doc)
+	return &view{text: string(doc.Bytes()), implicit: implicit, authored: marker.Authored(job)}
+}
+
+// readJob returns a job's stored JSON, if the caller may read it.
+func readJob(ctx context.Context, caller upstream.Caller, id string) (rawjson.Value, error) {
+	text, err := caller.Read(ctx, jobPath(id))
+	return rawjson.Parse(text).Root, err
+}
+
+// readVersions returns the array of a job's stored versions, the latest first.
+func readVersions(ctx context.Context, caller upstream.Caller, id string) (rawjson.Value, error) {
+	text, err := caller.Read(ctx, jobPath(id)+"/versions")
+	return rawjson.Parse(text).Root.Get("Versions"), err
+}
+
+func jobPath(id string) string { return "/v1/job/" + url.PathEscape(id) }
+
+// viewCache spares a job that is read again and again its admission each time.
+// A key is the digest of the whole job, so only one who has it finds its view.
+type viewCache struct {
+	mu            sync.Mutex
+	recent, older map[[sha256.Size]byte]*view
+	recentBytes   int
+}
+
+// viewCacheBytes is the size of each of the cache's two generations.
+const viewCacheBytes = 4 << 20
+
+func (c *viewCache) get(key [sha256.Size]byte) *view {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if v := c.recent[key]; v != nil {
+		return v
+	}
+	return c.older[key]
+}
+
+func (c *viewCache) put(key [sha256.Size]byte, v *view) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.recent == nil || c.recentBytes > viewCacheBytes {
+		c.older, c.recent, c.recentBytes = c.recent, make(map[[sha256.Size]byte]*view), 0
+	}
+	c.recent[key] = v
+	c.recentBytes += len(v.text)
+}

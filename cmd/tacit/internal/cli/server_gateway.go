@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"log/slog"
+
+	nomad "github.com/hashicorp/nomad/api"
+	"github.com/urfave/cli/v3"
+
+	"github.com/tacit/tacit/api/client"
+	"github.com/tacit/tacit/api/gateway"
+	"github.com/tacit/tacit/cmd/tacit/internal/config"
+)
+
+func nomadFlag() cli.Flag {
+	return &cli.StringFlag{
+		Name: "nomad", Category: gatewayFlags,
+		Usage: "be a gateway to the Nomad at `ADDR`, with NOMAD_TOKEN to read its nodes and Nomad's variables for TLS",
+	}
+}
+
+func warnOnlyFlag() cli.Flag {
+	return &cli.BoolFlag{Name: "warn-only", Category: gatewayFlags, Usage: "report what would be refused or added, and change nothing"}
+}
+
+func (s *server) openGateway() (backend, error) {
+	env := nomad.DefaultConfig()
+	g, err := gateway.New(s.intake, gateway.Options{
+		Nomad:    client.Config{Address: s.cmd.String("nomad"), Token: env.SecretID, Region: env.Region, TLS: *env.TLSConfig},
+		WarnOnly: s.cmd.Bool("warn-only"),
+		Metrics:  s.metrics,
+		Logger:   s.log,
+	})
+	if err != nil {
+		return nil, exit(exitUsage, err)
+	}
+	return gatewayBackend{g, s.log}, nil
+}
+
+type gatewayBackend struct {
+	*gateway.Gateway
+
+	log *slog.Logger
+}
+
+func (b gatewayBackend) Reload(*config.Config) {
+	if err := b.Gateway.Reload(); err != nil {
+		b.log.Error("the TLS files for Nomad are faulty; the old ones stay in force", "error", err)
+	}
+}
