@@ -36,6 +36,8 @@ func rootCommand() *cli.Command {
 			evalCommand(),
 			nodeCommand(),
 			capabilityCommand(),
+			auditCommand(),
+			impactCommand(),
 			serverCommand(),
 			tokenCommand(),
 			versionCommand(),

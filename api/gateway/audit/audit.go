@@ -1,0 +1,112 @@
+package audit
+
+import (
+	"iter"
+	"slices"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/feasible"
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/gateway/internal/marker"
+	"github.com/tacit/tacit/api/gateway/internal/running"
+)
+
+// Report is what is wrong in a cluster today.
+type Report struct {
+	Checked struct{ Jobs, Allocations, Nodes int }
+
+	Jobs        []JobFinding
+	Allocations []Allocation // those whose nodes cannot support them
+}
+
+// Clean reports whether the audit found nothing.
+func (r *Report) Clean() bool { return len(r.Jobs)+len(r.Allocations) == 0 }
+
+// JobFinding is a stored job that is not as admission would have it.
+type JobFinding struct {
+	JobRef
+
+	Missing  []spec.Constraint // called for, but not stored
+	Obsolete []spec.Constraint // stored, but no longer called for
+	Errors   []string          // why the job would be refused
+}
+
+// Allocation is a live allocation, with the needs that its node fails.
+type Allocation struct {
+	JobRef
+
+	ID     string
+	Name   string
+	Group  string
+	Node   string // its name
+	NodeID string
+	Failed []spec.Failure // none if the node itself goes
+}
+
+// Audit finds the jobs that lack their constraints, and the allocations that run
+// on nodes which cannot support them.
+func (c *Cluster) Audit() *Report {
+	report := &Report{Jobs: []JobFinding{}, Allocations: []Allocation{}}
+	report.Checked.Jobs, report.Checked.Nodes = len(c.jobs), len(c.nodes)
+	view := feasible.NewIndex(c.nodes...).View()
+	defer view.Close()
+
+	for _, j := range c.jobs {
+		if f := j.finding(); !j.over && len(f.Missing)+len(f.Obsolete)+len(f.Errors) > 0 {
+			report.Jobs = append(report.Jobs, f)
+		}
+		for a, needs := range j.placed() {
+			report.Checked.Allocations++
+			if failed := running.Unmet(view, needs, a); len(failed) > 0 {
+				report.Allocations = append(report.Allocations, j.allocation(a, failed))
+			}
+		}
+	}
+	return report
+}
+
+func (v *version) finding() JobFinding {
+	var required []spec.Constraint
+	for g := range v.job.Groups() { // one for the whole job is stored in each group
+		for _, c := range v.required {
+			if c.Binds(g.Name) {
+				c.Group = g.Name
+				required = append(required, c)
+			}
+		}
+	}
+	return JobFinding{
+		JobRef:   v.JobRef,
+		Missing:  without(required, slices.Concat(v.stored, marker.Authored(v.job))),
+		Obsolete: without(v.stored, v.required),
+		Errors:   v.errors,
+	}
+}
+
+// placed yields each live allocation with the needs of its own version.
+func (j *job) placed() iter.Seq2[*nomad.AllocationListStub, *feasible.Needs] {
+	type key struct {
+		version uint64
+		group   string
+	}
+	return func(yield func(*nomad.AllocationListStub, *feasible.Needs) bool) {
+		known := make(map[key]*feasible.Needs)
+		for _, a := range j.allocs {
+			v, k := j.versionOf(a), key{a.JobVersion, a.TaskGroup}
+			if g, ok := v.job.Group(a.TaskGroup); ok && known[k] == nil {
+				known[k] = v.needs(g)
+			}
+			if known[k] != nil && !yield(a, known[k]) {
+				return
+			}
+		}
+	}
+}
+
+func (j *job) allocation(a *nomad.AllocationListStub, failed []spec.Failure) Allocation {
+	return Allocation{
+		JobRef: j.versionOf(a).JobRef, ID: a.ID, Name: a.Name, Group: a.TaskGroup,
+		Node: a.NodeName, NodeID: a.NodeID, Failed: append([]spec.Failure{}, failed...),
+	}
+}
