@@ -88,6 +88,21 @@ func (r deviceRequest) String() string {
 	return text
 }
 
+// Devices lists a node's healthy devices that would suit a request, by model.
+// Each is named vendor/type/model/id.
+func (v View) Devices(pos uint, d *nomad.RequestedDevice) (models [][]string) {
+	request := requestOf(d)
+	for _, g := range decode[[]deviceGroup](v.ix.lookup(devicesFact, pos).text) {
+		if request.metBy(g) {
+			for i, id := range g.IDs {
+				g.IDs[i] = strings.Join([]string{g.Vendor, g.Type, g.Model, id}, "/")
+			}
+			models = append(models, g.IDs)
+		}
+	}
+	return models
+}
+
 func hasDevices(right string) (func(string) bool, error) {
 	request := decode[deviceRequest](right)
 	return func(left string) bool {

@@ -2,6 +2,7 @@ package feasible
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
@@ -75,6 +76,16 @@ func NeedsOf(job *spec.Job, g spec.Group, implicit []spec.Constraint) *Needs {
 		last.standing, last.want = true, "a Nomad client"
 	}
 	return n
+}
+
+// Key is equal for needs that the same nodes meet for the same reasons,
+// whichever jobs they came from.
+func (n *Needs) Key() string {
+	hash := sha256.New()
+	for i := range n.needs {
+		fmt.Fprintf(hash, "%#v", n.needs[i].condition)
+	}
+	return string(hash.Sum(nil)[:16])
 }
 
 // PerAlloc reports whether the needs differ between the group's allocations,

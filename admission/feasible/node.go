@@ -3,6 +3,7 @@ package feasible
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,8 +33,24 @@ type Capacity struct {
 
 	CoreMHz int64 // the CPU that goes with one reserved core
 
-	// ReservedPorts are kept from allocations, as in "22,8000-8080".
-	ReservedPorts string
+	DynamicPorts  PortRange
+	ReservedPorts []PortRange // kept from allocations
+}
+
+// PortRange is the ports from First to Last, both included.
+type PortRange struct{ First, Last int }
+
+// portRanges reads a list such as "22,8000-8080".
+func portRanges(list string) (ranges []PortRange) {
+	for part := range strings.SplitSeq(list, ",") {
+		from, to, _ := strings.Cut(part, "-")
+		first, err := strconv.Atoi(strings.TrimSpace(from))
+		if err == nil {
+			last, _ := strconv.Atoi(strings.TrimSpace(to))
+			ranges = append(ranges, PortRange{first, max(first, last)})
+		}
+	}
+	return ranges
 }
 
 func capacityOf(node *spec.Node) Capacity {
@@ -50,7 +67,11 @@ func capacityOf(node *spec.Node) Capacity {
 		DiskMB:        left(has.Disk.DiskMB, kept.Disk.DiskMB),
 		Cores:         left(int64(cmp.Or(len(has.Cpu.ReservableCpuCores), int(has.Cpu.TotalCpuCores))), 0),
 		Slots:         left(int64(node.NodeMaxAllocs), 0),
-		ReservedPorts: strings.Clone(kept.Networks.ReservedHostPorts),
+		ReservedPorts: portRanges(kept.Networks.ReservedHostPorts),
+		DynamicPorts:  PortRange{20000, 32000},
+	}
+	if first, last := has.MinDynamicPort, has.MaxDynamicPort; 0 < first && first <= last && last <= math.MaxUint16 {
+		c.DynamicPorts = PortRange{first, last}
 	}
 	if cores := int64(has.Cpu.TotalCpuCores); cores > 0 && c.CPU != Unlimited {
 		c.CoreMHz = c.CPU / cores
@@ -98,7 +119,7 @@ type fact struct{ target, text string }
 func factsOf(node *spec.Node) []fact {
 	facts := make([]fact, 0, len(node.Attributes)+len(node.Meta)+len(node.Drivers)+8)
 	facts = append(facts,
-		fact{targetID, node.ID},
+		fact{targetID, cmp.Or(node.ID, node.Name)},
 		fact{targetName, node.Name},
 		fact{targetDatacenter, node.Datacenter},
 		fact{targetClass, node.NodeClass},
@@ -117,12 +138,15 @@ func factsOf(node *spec.Node) []fact {
 	return appendVolumes(appendNetworks(appendDrivers(facts, node), node), node)
 }
 
+// Draining is the status of a ready node that is giving up its work.
+const Draining = "draining"
+
 func statusOf(node *spec.Node) string {
 	switch {
 	case node.Status != "" && node.Status != ready:
 		return node.Status
 	case node.Drain || node.DrainStrategy != nil:
-		return "draining"
+		return Draining
 	case node.SchedulingEligibility == nomad.NodeSchedulingIneligible:
 		return nomad.NodeSchedulingIneligible
 	}

@@ -41,6 +41,10 @@ func (v View) Position(nodeID string) (uint, bool) {
 // Node returns the node at a position. It is valid while the view is open.
 func (v View) Node(pos uint) *Node { return &v.ix.rows[pos].Node }
 
+// Status returns a node's Nomad status or, for a ready node that takes no work,
+// [Draining] or "ineligible".
+func (v View) Status(pos uint) string { return v.ix.lookup(statusFact, pos).text }
+
 // Lookup returns a node's value for a target such as ${meta.rack}. Text that
 // is no target is its own value.
 func (v View) Lookup(pos uint, target string) (string, bool) {

@@ -28,6 +28,10 @@ type Decision struct {
 	// check (datacenter, driver and so on) that excluded a node.
 	Checks []Check
 
+	// Exhausted counts the eligible nodes that had no room for unplaced work,
+	// by what ran out, such as "memory" or "slots".
+	Exhausted map[string]int `json:",omitempty"`
+
 	// Steps say how the node was chosen among those with room.
 	Steps []Step `json:",omitempty"`
 
@@ -50,7 +54,7 @@ type Check struct {
 type Step struct {
 	Name      string
 	Score     float64 // the chosen node's
-	Remaining int     // candidates left afterwards
+	Remaining int     // candidates left afterwards; 0 if there were too many to count
 }
 
 // Wait says why work waits.

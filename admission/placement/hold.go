@@ -1,0 +1,58 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+)
+
+// turn is a job's place in the queue. The order is total, so two clusters
+// cannot each wait for room that the other holds.
+type turn struct {
+	job      string
+	repair   bool // it completes a cluster that is partly running
+	priority int
+	order    uint64
+}
+
+func (t turn) before(other turn) bool {
+	switch {
+	case t.job == other.job:
+		return false
+	case t.repair != other.repair:
+		return t.repair
+	}
+	return cmp.Or(cmp.Compare(other.priority, t.priority), cmp.Compare(t.order, other.order), cmp.Compare(t.job, other.job)) < 0
+}
+
+// hold is room kept for one member of a waiting cluster. To all work whose turn
+// comes later it counts as claimed, also while it is still in use, so that the
+// cluster gets it as it comes free.
+type hold struct {
+	turn
+	claim Claim
+}
+
+// setHolds replaces a job's holds, and returns the nodes where it holds less.
+func (f *Fleet) setHolds(t turn, claims []Claim) (freed []string) {
+	change := map[string]Resources{}
+	for _, c := range f.holds[t.job] {
+		change[c.NodeID] = change[c.NodeID].plus(c.Resources, 1)
+		f.update(c.NodeID, func(n *node) {
+			n.held = slices.DeleteFunc(n.held, func(h hold) bool { return h.job == t.job })
+		})
+	}
+	delete(f.holds, t.job)
+	kept := map[string]bool{}
+	for _, c := range claims {
+		change[c.NodeID], kept[c.NodeID] = change[c.NodeID].plus(c.Resources, -1), true
+		f.update(c.NodeID, func(n *node) { n.held = append(n.held, hold{t, c}) })
+		f.holds[t.job] = claims
+	}
+	for id, less := range change {
+		if !kept[id] || less.most(Resources{}) != (Resources{}) {
+			freed = append(freed, id)
+		}
+	}
+	slices.Sort(freed)
+	return freed
+}
