@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -75,6 +76,8 @@ func (d document) syntaxError(err error) error {
 		return fmt.Errorf("%s: the JSON ends too soon; the file may have been cut short", d.place(int64(len(d.text))))
 	case !ok:
 		return fmt.Errorf("%s: invalid JSON: %w", d.file, err)
+	case !utf8.Valid(d.text):
+		return fmt.Errorf("%s: the text is not UTF-8; save the file as UTF-8", d.place(syntax.ByteOffset))
 	case errors.Is(err, jsontext.ErrDuplicateName):
 		return fmt.Errorf("%s: key %q is given twice; keep one", d.place(syntax.ByteOffset), syntax.JSONPointer.LastToken())
 	}

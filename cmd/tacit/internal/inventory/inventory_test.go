@@ -65,6 +65,7 @@ func TestBadFilesNameThePlaceAndTheCause(t *testing.T) {
 		"[\n" + nodeA + ",\n" + nodeA + "]": `line 3: duplicate node ID "1", first given in`,
 		"[\nnull]":                          "line 2: not a node document: it is not a JSON object",
 		"[[" + nodeA + "]]":                 "not a JSON object",
+		"{\"Name\": \"caf\xe9\"}":           "line 1: the text is not UTF-8",
 		`{"Nodes": []}`:                     `no "ID" or "Name"`,
 		`{"name": "left-pad"}`:              `no "Attributes"`,
 		`{"Job": {"ID": "web"}}`:            "it is a job",
