@@ -1,0 +1,326 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/cmd/tacit/internal/supervise"
+)
+
+var notInFolder = regexp.MustCompile(`[^A-Za-z0-9-]`)
+
+// sharedDir is the folder that an allocation's tasks share.
+const sharedDir = "alloc"
+
+// allocation is one allocation on this node, from when it is first listed until
+// it is collected.
+type allocation struct {
+	agent *agent
+	id    string
+	log   *slog.Logger
+
+	// cancel is set once the allocation has a goroutine. The agent's lock guards it.
+	cancel context.CancelCauseFunc
+
+	// These are set before any task runs.
+	handover       api.Handover
+	group          spec.Group
+	inputVariables map[string]string
+
+	mu                 sync.Mutex
+	record             *record
+	logs               []*stream
+	revision, reported int
+}
+
+// stream is one of a task's logs, and how much of it the server has.
+type stream struct {
+	task, name string
+	log        supervise.Log
+	sent       int64 // guarded by the agent's reporting lock
+}
+
+func (a *agent) newAllocation(id string, r *record) *allocation {
+	return &allocation{agent: a, id: id, record: r, log: a.log.With("alloc", id)}
+}
+
+// restore takes up an allocation from before a restart. It waits for what is
+// left of its processes, and notes the tasks that finished unseen.
+func (a *agent) restore(id string, r *record) *allocation {
+	alloc := a.newAllocation(id, r)
+	if !r.Reported {
+		alloc.revision++
+	}
+	if alloc.adopt(r.Handover) != nil || r.Outcome != "" {
+		return alloc
+	}
+	for _, t := range alloc.group.Tasks {
+		alloc.recoverTask(t)
+	}
+	if !alloc.hasWorkLeft() {
+		alloc.end(nil)
+	}
+	return alloc
+}
+
+// folder names an allocation safely, whatever the server calls it.
+func (a *allocation) folder(kind string) string {
+	return filepath.Join(a.agent.config.DataDir, kind, notInFolder.ReplaceAllString(a.id, "_"))
+}
+
+func (a *allocation) dir() string     { return a.folder("alloc") }
+func (a *allocation) exitDir() string { return a.folder("exits") }
+
+// start runs the allocation, unless it has begun or ended.
+func (a *allocation) start() { a.launch(a.run) }
+
+// stop ends the allocation for a cause.
+func (a *allocation) stop(cause error) {
+	a.launch(func(context.Context) error { return cause })
+	a.cancel(cause)
+}
+
+// launch gives the allocation its one goroutine, which returns why it was cut
+// short, if it was.
+func (a *allocation) launch(run func(context.Context) error) {
+	if a.cancel != nil {
+		return
+	}
+	ctx, cancel := context.WithCancelCause(a.agent.work)
+	if a.cancel = cancel; a.ended() {
+		cancel(nil)
+		return
+	}
+	a.agent.running.Go(func() {
+		defer cancel(nil)
+		if cause := run(ctx); !errors.Is(cause, errShutdown) {
+			a.end(cause)
+		}
+	})
+}
+
+// setupError is a fault of this node that keeps an allocation from starting.
+type setupError struct{ error }
+
+func (a *allocation) run(ctx context.Context) error {
+	handover, err := a.takeOver(ctx)
+	if err != nil {
+		return err
+	}
+	if err := a.adopt(handover); err != nil {
+		return setupError{err}
+	}
+	runner, _, _ := (&spec.Job{Job: *handover.Allocation.Job}).Runner(a.group) // admission has checked it
+	a.inputVariables, err = a.agent.inputs.acquire(runner.Inputs)
+	defer func() {
+		if err := a.agent.inputs.release(runner.Inputs); err != nil {
+			a.log.Warn("could not remove an old input", "error", err)
+		}
+	}()
+	if err := errors.Join(err, a.makeFolders(), a.update(func(*record) {})); err != nil {
+		return setupError{err}
+	}
+	if len(runner.Inputs) > 0 {
+		_, _ = a.agent.heartbeat(ctx) // early news of the inputs; the next one repeats it
+	}
+	a.log.Info("allocation started", "job", handover.Allocation.JobID, "group", a.group.Name)
+	return a.runTasks(ctx)
+}
+
+// takeOver asks the server for the allocation until it answers.
+func (a *allocation) takeOver(ctx context.Context) (api.Handover, error) {
+	for pause := firstRetry; ; pause = min(2*pause, longestRetry) {
+		call, cancel := context.WithTimeout(ctx, callTimeout)
+		handover, err := a.agent.server.Start(call, a.id)
+		switch cancel(); {
+		case err == nil:
+			return handover, nil
+		case !transient(err):
+			return handover, fmt.Errorf("the server did not hand the allocation over: %w", err)
+		case !sleep(ctx, jitter(pause)):
+			return handover, context.Cause(ctx)
+		}
+	}
+}
+
+// adopt makes a hand-over the allocation's own.
+func (a *allocation) adopt(handover api.Handover) error {
+	alloc := spec.Value(handover.Allocation)
+	group, found := (&spec.Job{Job: spec.Value(alloc.Job)}).Group(alloc.TaskGroup)
+	if !found {
+		return fmt.Errorf("the job that was handed over has no group %q", alloc.TaskGroup)
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.handover, a.record.Handover, a.group, a.logs = handover, handover, group, nil
+	if a.record.Tasks == nil {
+		a.record.Tasks = map[string]*taskRecord{}
+	}
+	for _, t := range group.Tasks {
+		if a.record.Tasks[t.Name] == nil {
+			a.record.Tasks[t.Name] = &taskRecord{TaskState: nomad.TaskState{State: taskPending}}
+			a.record.Tasks[t.Name].note(nomad.TaskReceived, "Task received by the agent")
+		}
+		for _, name := range []string{"stdout", "stderr"} {
+			if log := a.logFor(t, name); log.Path != "" {
+				a.logs = append(a.logs, &stream{task: t.Name, name: name, log: log})
+			}
+		}
+	}
+	return nil
+}
+
+func (a *allocation) logFor(t *nomad.Task, stream string) supervise.Log {
+	config := spec.Value(t.LogConfig)
+	if spec.Value(config.Disabled) {
+		return supervise.Log{}
+	}
+	return supervise.Log{
+		Path:     filepath.Join(a.dir(), sharedDir, "logs", t.Name+"."+stream),
+		FileSize: int64(max(1, spec.Value(config.MaxFileSizeMB))) << 20,
+		Files:    max(1, spec.Value(config.MaxFiles)),
+	}
+}
+
+func (a *allocation) makeFolders() error {
+	folders := []string{a.exitDir()}
+	for _, name := range []string{"data", "logs", "tmp"} {
+		folders = append(folders, filepath.Join(a.dir(), sharedDir, name))
+	}
+	for _, t := range a.group.Tasks {
+		if !filepath.IsLocal(t.Name) || filepath.Base(t.Name) != t.Name || t.Name == "." || t.Name == sharedDir {
+			return fmt.Errorf("task %q cannot have a folder of that name", t.Name)
+		}
+		for _, name := range []string{"local", "secrets", "tmp"} {
+			folders = append(folders, filepath.Join(a.dir(), t.Name, name))
+		}
+	}
+	for _, folder := range folders {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// end gives the allocation its outcome. cause is why it was cut short, or nil.
+func (a *allocation) end(cause error) {
+	_ = a.update(func(r *record) {
+		r.Outcome, r.Description, r.Ended = nomad.AllocClientStatusComplete, "All tasks have completed", time.Now()
+		_, unprepared := errors.AsType[setupError](cause)
+		switch {
+		case unprepared:
+			r.Outcome, r.Description = nomad.AllocClientStatusFailed, "Could not be set up: "+cause.Error()
+		case r.failed():
+			r.Outcome, r.Description = nomad.AllocClientStatusFailed, "Failed tasks"
+		case cause != nil && !errors.Is(cause, errStopped):
+			r.Outcome, r.Description = nomad.AllocClientStatusLost, "Cut short: "+cause.Error()
+		}
+		for _, t := range r.Tasks {
+			t.State, t.FinishedAt = taskDead, cmp.Or(t.FinishedAt, r.Ended)
+		}
+		a.log.Info("allocation ended", "status", r.Outcome, "description", r.Description)
+	})
+}
+
+func (r *record) failed() bool {
+	for _, t := range r.Tasks {
+		if t.Failed {
+			return true
+		}
+	}
+	return false
+}
+
+// update changes the record, stores it and has it reported. If it cannot be
+// stored the change stands: the supervisors' records and the server remember too.
+func (a *allocation) update(change func(*record)) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	change(a.record)
+	a.revision++
+	defer a.agent.announce()
+	return a.save()
+}
+
+func (a *allocation) save() error {
+	err := a.agent.state.save(a.id, a.record)
+	if err != nil {
+		a.log.Error("could not store the allocation's state", "error", err)
+	}
+	return err
+}
+
+// status returns what to tell the server, and whether it has yet to hear it.
+func (a *allocation) status() (status api.AllocationStatus, revision int, due bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.revision == a.reported {
+		return status, 0, false
+	}
+	status = api.AllocationStatus{ClientStatus: nomad.AllocClientStatusPending, TaskStates: map[string]*nomad.TaskState{}}
+	for name, t := range a.record.Tasks {
+		state := t.TaskState
+		state.Events = slices.Clone(state.Events)
+		status.TaskStates[name] = &state
+		if !t.StartedAt.IsZero() {
+			status.ClientStatus, status.ClientDescription = nomad.AllocClientStatusRunning, "Tasks are running"
+		}
+	}
+	if a.record.Outcome != "" {
+		status.ClientStatus, status.ClientDescription = a.record.Outcome, a.record.Description
+	}
+	return status, a.revision, true
+}
+
+func (a *allocation) acknowledge(revision int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.reported = revision; revision == a.revision && a.record.Outcome != "" && !a.record.Reported {
+		a.record.Reported = true
+		_ = a.save() // at worst it is reported again
+	}
+}
+
+// remind repeats the outcome for a server that still lists the allocation, as
+// one that was restored from a snapshot does.
+func (a *allocation) remind() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.record.Reported {
+		a.revision++
+		a.agent.announce()
+	}
+}
+
+func (a *allocation) ended() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.record.Outcome != ""
+}
+
+// settled reports whether the allocation has ended and the server knows.
+func (a *allocation) settled() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.record.Reported
+}
+
+func (a *allocation) streams() []*stream {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.logs
+}

@@ -1,0 +1,171 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"reflect"
+	"slices"
+	"time"
+
+	nomad "github.com/hashicorp/nomad/api"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/client"
+)
+
+const (
+	callTimeout         = 30 * time.Second
+	pollWait            = time.Minute
+	fingerprintInterval = 30 * time.Second
+	firstRetry          = 50 * time.Millisecond
+	longestRetry        = 3 * time.Second
+)
+
+var errNodeChanged = errors.New("the node's fingerprint changed")
+
+// transient reports whether a call that failed is worth making again.
+func transient(err error) bool {
+	status := client.Status(err)
+	return status == 0 || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented
+}
+
+// jitter spreads a wait, so that a fleet does not act in step.
+func jitter(d time.Duration) time.Duration { return d + rand.N(d/4+1) }
+
+// stayConnected registers the node, and again whenever the link breaks. Only a
+// refusal of the very first registration is an error: after that, a mistake on
+// the server must not end the work that is running.
+func (a *agent) stayConnected(ctx context.Context) error {
+	pause, longest, complaint := firstRetry, longestRetry, ""
+	for {
+		lease, err := a.register(ctx)
+		if err == nil {
+			a.registered.Store(true)
+			a.log.Info("node registered", "heartbeat_ttl", lease.TTL)
+			pause, longest, complaint = firstRetry, min(longestRetry, beat(lease)), ""
+			err = a.converse(ctx, lease)
+		} else if !transient(err) && !a.registered.Load() {
+			return fmt.Errorf("the server refused this node (an agent needs Tacit's embedded server): %w", err)
+		}
+		if ctx.Err() == nil && err.Error() != complaint {
+			complaint = err.Error()
+			a.log.Warn("registering again", "reason", err)
+		}
+		if !sleep(ctx, jitter(pause)) {
+			return nil
+		}
+		pause = min(2*pause, longest)
+	}
+}
+
+// beat returns the time between heartbeats, which lets two be lost.
+func beat(lease api.Lease) time.Duration { return max(lease.TTL/3, firstRetry) }
+
+func (a *agent) register(ctx context.Context) (api.Lease, error) {
+	// What has finished is reported first, lest the node be given it again.
+	if err := a.report(ctx); err != nil && transient(err) {
+		return api.Lease{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return a.server.Register(ctx, api.Registration{Node: a.node.Load(), Load: a.load()})
+}
+
+// converse serves one registration, and returns why it ended.
+func (a *agent) converse(ctx context.Context, lease api.Lease) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		for err == nil && sleep(ctx, beat(lease)) {
+			lease, err = a.heartbeat(ctx)
+		}
+		return err
+	})
+	group.Go(func() error {
+		for sleep(ctx, fingerprintInterval) {
+			if a.fingerprint(context.WithoutCancel(ctx)) {
+				return errNodeChanged
+			}
+		}
+		return nil
+	})
+	group.Go(func() error {
+		for index := uint64(0); ; {
+			call, cancel := context.WithTimeout(ctx, pollWait+callTimeout)
+			assigned, err := a.server.Assignments(call, index, pollWait)
+			if cancel(); err != nil {
+				return err
+			}
+			index = assigned.Index
+			a.reconcile(assigned)
+		}
+	})
+	return group.Wait()
+}
+
+func (a *agent) heartbeat(ctx context.Context) (api.Lease, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return a.server.Heartbeat(ctx, a.load())
+}
+
+func (a *agent) load() api.NodeLoad {
+	load, cached := *a.driverLoad.Load(), a.inputs.names()
+	load.Inputs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(load.Inputs, cached, a.config.Inputs))))
+	load.Volumes += len(cached)
+	return load
+}
+
+// fingerprint asks the drivers what they can do, and reports whether that changed.
+func (a *agent) fingerprint(ctx context.Context) bool {
+	node, load := withDrivers(ctx, a.host, a.drivers)
+	a.driverLoad.Store(&load)
+	if reflect.DeepEqual(a.node.Swap(node), node) {
+		return false
+	}
+	for name, info := range node.Drivers {
+		if !info.Healthy {
+			a.log.Warn("driver unhealthy", "driver", name, "error", info.HealthDescription)
+		}
+	}
+	return true
+}
+
+// reconcile starts and stops allocations to match the server's list.
+func (a *agent) reconcile(assigned *api.Assignments) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.work.Err() != nil {
+		return
+	}
+	listed := map[string]bool{}
+	known := func(id string) (alloc *allocation, before bool) {
+		if alloc, before = a.allocations[id]; !before {
+			alloc = a.newAllocation(id, new(record))
+			a.allocations[id] = alloc
+		}
+		listed[id] = true
+		return alloc, before
+	}
+	for _, assignment := range assigned.Run {
+		if alloc, before := known(assignment.ID); before || assignment.ClientStatus == nomad.AllocClientStatusPending {
+			alloc.start()
+		} else {
+			alloc.stop(errors.New("the agent has no record of the allocation"))
+		}
+	}
+	for _, id := range assigned.Stop {
+		alloc, _ := known(id)
+		alloc.stop(errStopped)
+	}
+	for id, alloc := range a.allocations {
+		if listed[id] {
+			alloc.remind()
+		} else {
+			alloc.stop(errWithdrawn)
+		}
+	}
+}
