@@ -59,6 +59,7 @@ type Runner struct {
 	Pool      string
 	Provider  string
 	Meta      map[string]string // the labels that its node gets
+	Settings  map[string]string
 	TokenHash string
 	Phase     Phase
 	Created   time.Time

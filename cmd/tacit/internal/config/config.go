@@ -22,6 +22,7 @@ type Config struct {
 	Bounds api.Bounds
 	TLS    *TLS
 	Tokens []api.Token
+	Pools  api.PoolConfig
 
 	dir string // against which the file's own paths resolve
 }

@@ -28,6 +28,9 @@ var sections = []section{
 	single("tls", (*Config).setTLS),
 	named("token", (*Config).addToken),
 	named("profile", (*Config).addProfile),
+	single("pools", (*Config).setPools),
+	named("provider", (*Config).addProvider),
+	named("pool", (*Config).addPool),
 }
 
 // named is a section whose blocks have one label and decode into a T.
