@@ -67,7 +67,7 @@ func Run(ctx context.Context, config Config) (err error) {
 		if config.DataDir, err = os.MkdirTemp("", "tacit-agent-"); err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, removeTree(config.DataDir)) }()
+		defer func() { err = errors.Join(err, RemoveTree(config.DataDir)) }()
 	}
 	if config.DataDir, err = filepath.Abs(config.DataDir); err != nil {
 		return err

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/client"
@@ -42,6 +42,10 @@ type Config struct {
 	Inputs []string
 
 	CPU, MemoryMB int // to offer instead of the host's
+
+	// GiveUpAfter, if set, ends an agent that the server refuses or that has been
+	// without one for so long. It suits a runner that nobody else would remove.
+	GiveUpAfter time.Duration
 }
 
 // ErrConfig marks a mistake in an agent's settings.
@@ -51,22 +55,19 @@ func configErrorf(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrConfig, fmt.Sprintf(format, args...))
 }
 
-// keyPattern matches what can stand in ${meta.<key>}.
-var keyPattern = regexp.MustCompile(`^[^\s\pC${}=,]+$`)
-
 // meta returns the labels, classes and limits as node meta.
 func (c Config) meta() (map[string]string, error) {
 	var pairs [][2]string
 	for _, label := range c.Labels {
 		key, value, ok := strings.Cut(label, "=")
-		if !ok || !keyPattern.MatchString(key) {
+		if !ok || !spec.IsLabel(key) {
 			return nil, configErrorf("label %q is not key=value, such as env=prod", label)
 		}
 		pairs = append(pairs, [2]string{key, value})
 	}
 	for _, class := range c.Classes {
 		key, value, isTag := strings.Cut(class, ":")
-		if !keyPattern.MatchString(key) || strings.HasPrefix(key, "-") || isTag && value == "" {
+		if !spec.IsLabel(key) || strings.HasPrefix(key, "-") || isTag && value == "" {
 			return nil, configErrorf("class %q is not one name, such as kvm, or one tag, such as region:east", class)
 		}
 		if !isTag {
@@ -103,7 +104,7 @@ func (c Config) drivers(hostEnv map[string]string) (map[string]driver, error) {
 			return nil, configErrorf("driver %q is given twice", name)
 		case setting == rawExecName:
 			drivers[name] = rawExec{hostEnv}
-		case !external || !keyPattern.MatchString(name) || strings.Contains(name, "."):
+		case !external || !spec.IsLabel(name) || strings.Contains(name, "."):
 			return nil, configErrorf("driver %q is neither %s, the one built in, nor name=path of an executable", setting, rawExecName)
 		default:
 			executable, err := newExecutable(path, hostEnv)

@@ -20,6 +20,10 @@ import (
 
 const attrIP = "unique.network.ip-address"
 
+// nomadRelease is the version of each capability that an agent has of its own:
+// the release of Nomad whose behaviour it follows.
+const nomadRelease = "1.11.3"
+
 // assumedMHz stands in for the speed of a core that does not tell it.
 const assumedMHz = 2000
 
@@ -59,6 +63,8 @@ func hostNode(c Config, id string) (*spec.Node, error) {
 		"cpu.arch": runtime.GOARCH, "cpu.numcores": strconv.Itoa(cores), "cpu.totalcompute": strconv.Itoa(compute),
 		"cpu.frequency": strconv.Itoa(compute / cores), "memory.totalbytes": strconv.FormatInt(memoryMB<<20, 10),
 		"unique.storage.bytesfree": strconv.FormatUint(diskBytes, 10),
+
+		"taskdriver.client.logs_disabled": nomadRelease, "taskdriver.client.memory_max": nomadRelease,
 	}
 	maps.DeleteFunc(attributes, func(_, value string) bool { return value == "" })
 	return &spec.Node{

@@ -81,7 +81,7 @@ func (in *inputs) release(names []string) (err error) {
 	slices.SortFunc(unused, func(a, b string) int { return in.held[a].lastUsed.Compare(in.held[b].lastUsed) })
 	for _, name := range unused[:max(0, len(unused)-inputsKept)] {
 		delete(in.held, name)
-		err = errors.Join(err, removeTree(in.folder(name)), os.Remove(in.folder(name)+".name"))
+		err = errors.Join(err, RemoveTree(in.folder(name)), os.Remove(in.folder(name)+".name"))
 	}
 	return err
 }
@@ -92,9 +92,9 @@ func (in *inputs) names() []string {
 	return slices.Collect(maps.Keys(in.held))
 }
 
-// removeTree removes a folder even if work has left read-only ones in it, as
+// RemoveTree removes a folder even if work has left read-only ones in it, as
 // Go's module cache does.
-func removeTree(dir string) error {
+func RemoveTree(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}

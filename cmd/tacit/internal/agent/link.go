@@ -41,15 +41,20 @@ func jitter(d time.Duration) time.Duration { return d + rand.N(d/4+1) }
 // the server must not end the work that is running.
 func (a *agent) stayConnected(ctx context.Context) error {
 	pause, longest, complaint := firstRetry, longestRetry, ""
+	patience, lastHeard := a.config.GiveUpAfter, time.Now()
 	for {
 		lease, err := a.register(ctx)
-		if err == nil {
+		switch {
+		case err == nil:
 			a.registered.Store(true)
 			a.log.Info("node registered", "heartbeat_ttl", lease.TTL)
 			pause, longest, complaint = firstRetry, min(longestRetry, beat(lease)), ""
 			err = a.converse(ctx, lease)
-		} else if !transient(err) && !a.registered.Load() {
-			return fmt.Errorf("the server refused this node (an agent needs Tacit's embedded server): %w", err)
+			lastHeard = time.Now()
+		case !transient(err) && (patience > 0 || !a.registered.Load()):
+			return refusal(err)
+		case patience > 0 && time.Since(lastHeard) > patience:
+			return fmt.Errorf("giving up after %s: %w", patience, err)
 		}
 		if ctx.Err() == nil && err.Error() != complaint {
 			complaint = err.Error()
@@ -60,6 +65,14 @@ func (a *agent) stayConnected(ctx context.Context) error {
 		}
 		pause = min(2*pause, longest)
 	}
+}
+
+func refusal(err error) error {
+	switch client.Status(err) {
+	case http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented:
+		return fmt.Errorf("an agent needs Tacit's embedded server, not a gateway or Nomad: %w", err)
+	}
+	return fmt.Errorf("the server refused this node: %w", err)
 }
 
 // beat returns the time between heartbeats, which lets two be lost.

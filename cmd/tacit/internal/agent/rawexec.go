@@ -16,9 +16,6 @@ import (
 
 const rawExecName = "raw_exec"
 
-// rawExecRelease is the Nomad release whose behaviour the options follow.
-const rawExecRelease = "1.11.3"
-
 // rawExecConfig is a task's config for raw_exec.
 type rawExecConfig struct {
 	command, workDir string
@@ -40,9 +37,9 @@ type rawExec struct {
 }
 
 func (rawExec) fingerprint(context.Context) (abilities, error) {
-	capabilities := map[string]string{}
+	capabilities := map[string]string{"unlimited_memory": nomadRelease} // it limits no task's memory
 	for option := range rawExecOptions {
-		capabilities[option] = rawExecRelease
+		capabilities[option] = nomadRelease
 	}
 	return abilities{Capabilities: capabilities}, nil
 }

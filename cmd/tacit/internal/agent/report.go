@@ -103,7 +103,7 @@ func (a *agent) collect() {
 	settled := slices.DeleteFunc(a.all(), func(alloc *allocation) bool { return !alloc.settled() })
 	slices.SortFunc(settled, func(x, y *allocation) int { return x.record.Ended.Compare(y.record.Ended) })
 	for _, alloc := range settled[:max(0, len(settled)-allocationsKept)] {
-		if err := errors.Join(removeTree(alloc.dir()), removeTree(alloc.exitDir()), a.state.forget(alloc.id)); err != nil {
+		if err := errors.Join(RemoveTree(alloc.dir()), RemoveTree(alloc.exitDir()), a.state.forget(alloc.id)); err != nil {
 			alloc.log.Warn("could not clean up", "error", err)
 		}
 		a.mu.Lock()

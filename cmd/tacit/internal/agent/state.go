@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -16,6 +17,8 @@ import (
 
 	"github.com/tacit/tacit/api"
 )
+
+const stateFile, pidFile = "agent.db", "agent.pid"
 
 var (
 	nodeBucket   = []byte("node")
@@ -50,7 +53,7 @@ func openState(dir string) (state, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return state{}, err
 	}
-	path := filepath.Join(dir, "agent.db")
+	path := filepath.Join(dir, stateFile)
 	db, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second})
 	switch {
 	case errors.Is(err, bolterrors.ErrTimeout):
@@ -58,7 +61,33 @@ func openState(dir string) (state, error) {
 	case err != nil:
 		return state{}, fmt.Errorf("opening %s: %w; to start as a new node, move its folder away", path, err)
 	}
+	if err := os.WriteFile(filepath.Join(dir, pidFile), []byte(strconv.Itoa(os.Getpid())), 0o600); err != nil {
+		return state{}, errors.Join(err, db.Close())
+	}
 	return state{db}, nil
+}
+
+// Find returns the agent that is running in a data folder, or nil. The process
+// is opened before the folder's lock vouches for it, so it is not another that
+// has its id by now.
+func Find(dataDir string) *os.Process {
+	text, _ := os.ReadFile(filepath.Join(dataDir, pidFile))
+	pid, err := strconv.Atoi(string(text))
+	if err != nil || pid <= 0 {
+		return nil
+	}
+	process, err := os.FindProcess(pid)
+	if err != nil {
+		return nil
+	}
+	db, err := bolt.Open(filepath.Join(dataDir, stateFile), 0, &bolt.Options{ReadOnly: true, Timeout: time.Nanosecond})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return process
+	} else if err == nil {
+		db.Close()
+	}
+	_ = process.Release()
+	return nil
 }
 
 // nodeID returns the stored id. The first time, that is wanted or a random one.

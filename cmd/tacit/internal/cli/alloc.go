@@ -14,6 +14,7 @@ func allocCommand() *cli.Command {
 		Usage: "Inspect allocations",
 		Commands: []*cli.Command{
 			allocStatusCommand(),
+			allocLogsCommand(),
 		},
 	}
 }

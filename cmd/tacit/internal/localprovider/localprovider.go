@@ -1,0 +1,152 @@
+// Package localprovider is the provider that ships with Tacit. Its runners are
+// "tacit agent" processes on the server's own machine, each in a folder named
+// by its id.
+package localprovider
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/cmd/tacit/internal/agent"
+	"github.com/tacit/tacit/cmd/tacit/internal/supervise"
+)
+
+const (
+	pollInterval = 20 * time.Millisecond
+
+	// stopTimeout is how long an agent has to end before it is killed.
+	stopTimeout = 30 * time.Second
+)
+
+// defaults are the settings that a pool may give. Each is a flag of the agent,
+// and one that holds commas is repeated.
+var defaults = map[string]string{
+	"driver": "raw_exec", "give-up-after": "10m", "datacenter": "", "node-pool": "", "input": "", "cpu": "", "memory": "",
+}
+
+// Run carries out the request on in: create, delete or list.
+func Run(ctx context.Context, verb string, in io.Reader, out io.Writer) error {
+	var request api.ProviderRequest
+	if err := json.NewDecoder(in).Decode(&request); err != nil {
+		return fmt.Errorf("standard input is not a provider request in JSON: %w", err)
+	}
+	if !filepath.IsAbs(request.Dir) || !isName(request.Controller) {
+		return errors.New("the request needs a Controller and an absolute Dir")
+	}
+	root := filepath.Join(request.Dir, request.Controller)
+	switch {
+	case verb == "list":
+		return list(root, out)
+	case request.Runner == nil || !isName(request.Runner.ID):
+		return errors.New("the request needs a Runner with an ID")
+	case verb == "create":
+		return create(ctx, filepath.Join(root, request.Runner.ID), request.Runner)
+	}
+	return remove(ctx, filepath.Join(root, request.Runner.ID))
+}
+
+func isName(name string) bool {
+	return filepath.IsLocal(name) && filepath.Base(name) == name && name != "."
+}
+
+// list prints the runners whose agents are running.
+func list(root string, out io.Writer) error {
+	entries, err := os.ReadDir(root)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	ids := []string{}
+	for _, entry := range entries {
+		if agent.Find(filepath.Join(root, entry.Name())) != nil {
+			ids = append(ids, entry.Name())
+		}
+	}
+	return json.NewEncoder(out).Encode(ids)
+}
+
+// create starts an agent, and returns once list would find it.
+func create(ctx context.Context, dir string, runner *api.RunnerRequest) error {
+	cmd, err := command(dir, runner)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	log, err := os.Create(filepath.Join(dir, "agent.log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = log, log, supervise.Detached()
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	for agent.Find(dir) == nil {
+		select {
+		case err := <-exited:
+			output, _ := os.ReadFile(log.Name())
+			return fmt.Errorf("the agent ended at once (%w): %s", err, bytes.TrimSpace(output))
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), cmd.Process.Kill())
+		case <-time.After(pollInterval):
+		}
+	}
+	return nil
+}
+
+func command(dir string, runner *api.RunnerRequest) (*exec.Cmd, error) {
+	args := []string{"agent", "-address", runner.ServerURL, "-data-dir", dir, "-node-id", runner.ID, "-name", runner.Name}
+	for _, key := range slices.Sorted(maps.Keys(runner.Labels)) {
+		args = append(args, "-label", key+"="+runner.Labels[key])
+	}
+	settings := maps.Clone(defaults)
+	maps.Copy(settings, runner.Settings)
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		if _, known := defaults[name]; !known {
+			return nil, fmt.Errorf("the local provider has no setting %q; use %s", name, strings.Join(slices.Sorted(maps.Keys(defaults)), ", "))
+		}
+		for value := range strings.FieldsFuncSeq(settings[name], func(r rune) bool { return r == ',' }) {
+			args = append(args, "-"+name, strings.TrimSpace(value))
+		}
+	}
+	self, err := os.Executable()
+	cmd := exec.Command(self, args...)
+	cmd.Env = append(os.Environ(), "TACIT_TOKEN="+runner.Token) // not a flag, which any user could read
+	return cmd, err
+}
+
+// remove stops a runner's agent, waits until it has ended, and deletes its folder.
+func remove(ctx context.Context, dir string) error {
+	if process := agent.Find(dir); process != nil {
+		deadline := time.Now().Add(stopTimeout)
+		deaf := process.Signal(syscall.SIGTERM) != nil // as all are on Windows
+		for ; process != nil; process = agent.Find(dir) {
+			if deaf || time.Now().After(deadline) {
+				_ = process.Kill() // it fails only if the agent has ended
+			}
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-time.After(pollInterval):
+			}
+		}
+	}
+	return agent.RemoveTree(dir)
+}
