@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,8 +13,9 @@ import (
 )
 
 // Structure refuses a job that cannot be read any further: one with null in
-// place of a group, a task or any other block of a list or map. It takes the
-// job as it was submitted. Once it passes, no such element is nil.
+// place of a group, a task or any other block of a list or map. Once it passes,
+// no such element is nil. It takes the job as it was submitted, and so is also
+// the one to warn of settings that the defaults drop.
 func Structure(job *spec.Job) spec.Diagnostics {
 	c := checker{job: job}
 	if job == nil {
@@ -21,7 +23,34 @@ func Structure(job *spec.Job) spec.Diagnostics {
 		return c.diags
 	}
 	c.checkBlock(place{}, reflect.ValueOf(&job.Job).Elem(), jobShape())
+	if c.errors == 0 {
+		c.checkNameGrowth()
+		c.warnOfDropped(place{})
+	}
 	return c.diags
+}
+
+// checkNameGrowth bounds what the defaults can make of a small job: a service's
+// name may repeat those of its job, group and task, and each check's repeats it.
+func (c *checker) checkNameGrowth() {
+	const budget = 16 << 20
+	left := budget
+	charge := func(services []*nomad.Service, owners int) {
+		for _, s := range services {
+			name := len(s.Name) + owners*(1+strings.Count(s.Name, "${"))
+			left = max(left-min(name, budget)*(1+len(s.Checks)), 0)
+		}
+	}
+	for _, g := range c.job.TaskGroups {
+		owners := len(spec.Value(cmp.Or(c.job.Name, c.job.ID))) + len(spec.Value(g.Name))
+		charge(g.Services, owners)
+		for _, t := range g.Tasks {
+			charge(t.Services, owners+len(t.Name))
+		}
+	}
+	if left == 0 {
+		c.refuse(place{}, "Names too long", "The names of the job's services and checks could grow past the limit of %d MiB. Shorten the names of the job, its groups and its tasks.", budget>>20)
+	}
 }
 
 // A shape lists the fields of a block that hold other blocks. It is derived

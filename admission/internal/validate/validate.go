@@ -7,13 +7,20 @@ package validate
 
 import (
 	"fmt"
-	"strconv"
+	"slices"
+	"strings"
 
+	"github.com/tacit/tacit/admission/internal/suggest"
 	"github.com/tacit/tacit/admission/spec"
 )
 
-// rule is the Rule of every diagnostic from this package.
-const rule = "validate"
+const (
+	rule = "validate" // the Rule of every diagnostic from this package
+
+	// These keep the answer about a hostile job in proportion to its size.
+	maxFindings = 1000 // of each severity
+	maxQuoted   = 256  // characters of a value that a finding repeats
+)
 
 // Job returns every fault of a job that has passed Structure and has its
 // defaults.
@@ -25,41 +32,93 @@ func Job(job *spec.Job) spec.Diagnostics {
 
 // checker collects the findings about one job.
 type checker struct {
-	job   *spec.Job
-	diags spec.Diagnostics
+	job              *spec.Job
+	diags            spec.Diagnostics
+	errors, warnings int
 }
 
 func (c *checker) refuse(at place, summary, detail string, args ...any) {
-	c.report(spec.Error, at, summary, fmt.Sprintf(detail, args...))
+	c.errors++
+	c.report(spec.Error, c.errors, at, summary, detail, args...)
 }
 
-func (c *checker) report(severity spec.Severity, at place, summary, detail string) {
-	c.diags = append(c.diags, spec.Diagnostic{Severity: severity, Rule: rule, Path: at.path(), Summary: summary, Detail: detail})
+func (c *checker) warn(at place, summary, detail string, args ...any) {
+	c.warnings++
+	c.report(spec.Warning, c.warnings, at, summary, detail, args...)
 }
 
-// place is a spec.Path that is not spelled out until a finding needs it. Places
-// stay on the stack, so a sound job is checked without building any.
-type place struct {
-	parent *place
-	name   string
-	nth    int // counts from 1; 0 is the field itself
+func (c *checker) report(severity spec.Severity, nth int, at place, summary, detail string, args ...any) {
+	d := spec.Diagnostic{Severity: severity, Rule: rule}
+	switch {
+	case nth <= maxFindings:
+		for i, arg := range args {
+			if text, ok := arg.(string); ok && len(text) > maxQuoted {
+				args[i] = fmt.Sprintf("%.*s...", maxQuoted, text)
+			}
+		}
+		d.Path, d.Summary, d.Detail = at.path(), summary, fmt.Sprintf(detail, args...)
+	case nth == maxFindings+1:
+		d.Summary, d.Detail = "Too many findings", fmt.Sprintf("Only the first %d %ss are shown. Fix those to see the rest.", maxFindings, severity)
+	default:
+		return
+	}
+	c.diags = append(c.diags, d)
 }
 
-func (p place) field(name string) place       { return place{parent: &p, name: name} }
-func (p place) item(list string, i int) place { return place{parent: &p, name: list, nth: i + 1} }
+// require refuses an empty value.
+func (c *checker) require(at place, what, value, remedy string) {
+	if value == "" {
+		c.refuse(at, "Missing "+what, "%s", remedy)
+	}
+}
 
-func (p place) path() spec.Path { return spec.Path(p.appendTo(nil)) }
+// oneOf refuses a value that is not among the choices.
+func (c *checker) oneOf(at place, what, value string, choices ...string) {
+	if slices.Contains(choices, value) {
+		return
+	}
+	list := `"` + strings.Join(choices, `", "`) + `"`
+	if value == "" {
+		c.refuse(at, "Missing "+what, "Use one of %s.", list)
+		return
+	}
+	c.refuse(at, "Unknown "+what, "%q is not one of %s.%s", value, list, suggest.Closest(value, slices.Clone(choices)))
+}
 
-func (p *place) appendTo(path []byte) []byte {
-	if p.parent == nil {
-		return path
+// optionalOneOf is oneOf for a value that may be left empty.
+func (c *checker) optionalOneOf(at place, what, value string, choices ...string) {
+	if value != "" {
+		c.oneOf(at, what, value, choices...)
 	}
-	if path = p.parent.appendTo(path); len(path) > 0 {
-		path = append(path, '.')
+}
+
+// atLeast refuses a number or duration below its floor. The setting is named as
+// in a jobspec.
+func atLeast[T ~int | ~int64](c *checker, at place, setting string, value, floor T) {
+	if value < floor {
+		c.refuse(at, "Value too low", "%s is %v. Set it to %v or more.", setting, value, floor)
 	}
-	path = append(path, p.name...)
-	if p.nth > 0 {
-		path = append(strconv.AppendInt(append(path, '['), int64(p.nth-1), 10), ']')
-	}
-	return path
+}
+
+// enterprise warns of a feature that Nomad's community edition refuses. The job
+// may well be meant for a licensed cluster, so it is not refused here.
+func (c *checker) enterprise(at place, feature string) {
+	c.warn(at, "Needs Nomad Enterprise", "The community edition refuses %s. Remove it unless the cluster is licensed.", feature)
+}
+
+// set finds repeats.
+type set[T comparable] map[T]struct{}
+
+func (s set[T]) add(v T) { s[v] = struct{}{} }
+
+// repeats adds v, and reports whether it was there already.
+func (s set[T]) repeats(v T) bool {
+	n := len(s)
+	s.add(v)
+	return len(s) == n
+}
+
+func (s set[T]) has(v T) bool {
+	_, ok := s[v]
+	return ok
 }

@@ -1,0 +1,223 @@
+package validate
+
+import (
+	"cmp"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/spec"
+)
+
+func usesConnect(g *nomad.TaskGroup) bool {
+	return slices.ContainsFunc(g.Services, func(s *nomad.Service) bool { return s.Connect != nil })
+}
+
+func hasSidecar(s *nomad.Service) bool { return s.Connect != nil && s.Connect.SidecarService != nil }
+
+// generatedPort returns the label of the port that a server adds for the
+// service's proxy, if any.
+func generatedPort(s *nomad.Service) string {
+	switch gateway := spec.Value(spec.Value(s.Connect).Gateway); {
+	case hasSidecar(s):
+		return "connect-proxy-" + s.Name
+	case gateway.Terminating != nil:
+		return "connect-terminating-" + s.Name
+	case gateway.Mesh != nil:
+		return "connect-mesh-" + s.Name + "-lan"
+	}
+	return ""
+}
+
+// hasGeneratedPort reports whether a server gives a check without a port one.
+func hasGeneratedPort(s *nomad.Service, check *nomad.ServiceCheck) bool {
+	return check.Expose || spec.Value(spec.Value(s.Connect).Gateway).Terminating != nil
+}
+
+// listener is where a proxy offers an upstream to the group's tasks.
+type listener struct {
+	address string
+	port    int
+	socket  string
+}
+
+// checkConnectGroup checks the group's part in Consul's service mesh.
+func (c *checker) checkConnectGroup(at place, g group) {
+	listeners, members, transparent := set[listener]{}, 0, -1
+	for i, s := range g.Services {
+		at := at.item("Services", i)
+		c.checkExposedChecks(at, g, s)
+		if s.Connect == nil {
+			continue
+		}
+		members++
+		c.checkConnect(at, g, s)
+		if !hasSidecar(s) {
+			continue
+		}
+		if proxy := s.Connect.SidecarService.Proxy; proxy != nil {
+			at := at.field("Connect").field("SidecarService").field("Proxy")
+			c.checkUpstreams(at, proxy.Upstreams, listeners)
+			if proxy.TransparentProxy != nil {
+				transparent = i
+				c.checkTransparentProxy(at.field("TransparentProxy"), g, proxy.TransparentProxy)
+			}
+		}
+	}
+	if transparent >= 0 && members > 1 {
+		c.refuse(at.item("Services", transparent).field("Connect"), "Transparent proxy beside another Connect service",
+			"It takes all of the group's traffic. Move the other Connect services to groups of their own.")
+	}
+}
+
+func (c *checker) checkConnect(service place, g group, s *nomad.Service) {
+	at, connect := service.field("Connect"), s.Connect
+	if count(connect.Native, connect.SidecarService != nil, connect.Gateway != nil) != 1 {
+		c.refuse(at, "Connect needs one role", "Give it exactly one of sidecar_service, gateway and native = true.")
+		return
+	}
+	switch {
+	case connect.Native:
+		c.require(service.field("PortLabel"), "service port", s.PortLabel, "A Connect native service needs the port on which its task listens.")
+		if s.TaskName == "" || len(g.Networks) > 0 && !g.tasks.has(s.TaskName) {
+			c.refuse(service.field("TaskName"), "Connect native service without its task", "Set task to the task of group %q that serves %q.", *g.Name, s.Name)
+		}
+	case connect.Gateway != nil:
+		c.checkMeshNetwork(at, g, true)
+		c.checkGateway(service, s)
+	default:
+		c.checkMeshNetwork(at, g, false)
+		if hasCapitals(s.Name) {
+			c.refuse(service.field("Name"), "Capitals in a Connect name", "Write service name %q in lower case.", s.Name)
+		}
+		if hasCapitals(*g.Name) {
+			c.refuse(at, "Capitals in a Connect name", "Write the name of group %q in lower case.", *g.Name)
+		}
+	}
+}
+
+func hasCapitals(name string) bool { return strings.ToLower(name) != name }
+
+func count(conditions ...bool) (n int) {
+	for _, holds := range conditions {
+		if holds {
+			n++
+		}
+	}
+	return n
+}
+
+// checkMeshNetwork refuses a group whose network cannot hold a proxy. Only a
+// gateway can do without a network namespace.
+func (c *checker) checkMeshNetwork(at place, g group, gateway bool) {
+	const summary = "Connect needs a bridge network"
+	if len(g.Networks) != 1 {
+		c.refuse(at, summary, `Group %q has %d network blocks. Give it one, with mode = "bridge".`, *g.Name, len(g.Networks))
+		return
+	}
+	if mode := g.Networks[0].Mode; mode != "bridge" && !strings.HasPrefix(mode, "cni/") && (mode != "host" || !gateway) {
+		c.refuse(at, summary, `The network of group %q has mode %q. Set mode to "bridge" or "cni/<name>"; a gateway may also use "host".`, *g.Name, mode)
+	}
+}
+
+func (c *checker) checkExposedChecks(service place, g group, s *nomad.Service) {
+	for i := range s.Checks {
+		check, at := &s.Checks[i], service.item("Checks", i).field("Expose")
+		if !check.Expose {
+			continue
+		}
+		if !hasSidecar(s) {
+			c.refuse(at, "Exposed check without a sidecar", "Add connect { sidecar_service {} } to service %q, or remove expose.", s.Name)
+			continue
+		}
+		if n, _ := strconv.Atoi(s.PortLabel); n <= 0 && g.ports[s.PortLabel].Value <= 0 {
+			c.refuse(service.field("PortLabel"), "Exposed check without a local port", "The proxy must know where service %q listens. Set port to a number, or to the label of a static port.", s.Name)
+		}
+	}
+}
+
+func (c *checker) checkUpstreams(proxy place, upstreams []*nomad.ConsulUpstream, taken set[listener]) {
+	for i, u := range upstreams {
+		l := listener{address: u.LocalBindAddress, port: u.LocalBindPort}
+		if u.LocalBindSocketPath != "" {
+			l = listener{socket: u.LocalBindSocketPath}
+		}
+		if taken.repeats(l) {
+			c.refuse(proxy.item("Upstreams", i).field("LocalBindPort"), "Duplicate upstream address",
+				"Another upstream of the group already listens there. Give %q its own local_bind_port or socket.", u.DestinationName)
+		}
+	}
+}
+
+func (c *checker) checkTransparentProxy(at place, g group, p *nomad.ConsulTransparentProxy) {
+	if p.UID != "" {
+		c.checkUID(at.field("UID"), p.UID)
+	}
+	for i, uid := range p.ExcludeUIDs {
+		c.checkUID(at.item("ExcludeUIDs", i), uid)
+	}
+	for i, cidr := range p.ExcludeOutboundCIDRs {
+		if _, err := netip.ParsePrefix(cidr); err != nil {
+			c.refuse(at.item("ExcludeOutboundCIDRs", i), "Invalid address range", `Write %q in CIDR form, such as "10.0.0.0/8".`, cidr)
+		}
+	}
+	if len(g.Networks) != 1 {
+		return
+	}
+	network, static := g.Networks[0], set[string]{}
+	if dns := spec.Value(network.DNS); len(dns.Servers)+len(dns.Searches)+len(dns.Options) > 0 && !p.NoDNS {
+		c.refuse(at, "Transparent proxy beside a dns block", "The proxy sets the group's DNS servers. Set no_dns = true, or remove the network's dns block.")
+	}
+	for _, port := range network.ReservedPorts {
+		static.add(port.Label)
+	}
+	for i, port := range p.ExcludeInboundPorts {
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil && !static.has(port) {
+			c.refuse(at.item("ExcludeInboundPorts", i), "Unknown port", "Replace %q with a port number or the label of a static port.", port)
+		}
+	}
+}
+
+func (c *checker) checkUID(at place, uid string) {
+	if _, err := strconv.ParseUint(uid, 10, 16); err != nil {
+		c.refuse(at, "Invalid user ID", "Replace %q with a number from 0 to 65535.", uid)
+	}
+}
+
+// checkProxyTask checks a generated task, as its sidecar_task block shapes it.
+func (c *checker) checkProxyTask(at place, g group, p proxy) {
+	task := *p.Task
+	logs, resources := spec.Value(task.LogConfig), *task.Resources
+
+	// A proxy has defaults of its own for whatever is left at zero.
+	task.LogConfig = &nomad.LogConfig{
+		MaxFiles:      new(cmp.Or(max(spec.Value(logs.MaxFiles), 0), 2)),
+		MaxFileSizeMB: new(cmp.Or(max(spec.Value(logs.MaxFileSizeMB), 0), 2)),
+	}
+	resources.CPU = new(cmp.Or(spec.Value(resources.CPU), 250))
+	task.Resources = &resources
+	c.checkProcess(at, g, &task)
+	if g.tasks.repeats(task.Name) && task.Name != strings.Replace(task.Kind, ":", "-", 1) {
+		c.refuse(at.field("Name"), "Duplicate task", "Another task of the group is also named %q. Rename one.", task.Name)
+	}
+}
+
+// checkProxyKind checks a written task that stands in for a generated sidecar.
+func (c *checker) checkProxyKind(at place, g group, t *nomad.Task) {
+	service, ok := strings.CutPrefix(t.Kind, "connect-proxy:")
+	if !ok || service == "" {
+		return
+	}
+	if t.Leader {
+		c.refuse(at.field("Leader"), "Proxy task as leader", "A Connect proxy cannot lead its group. Remove leader.")
+	}
+	if len(t.Services) > 0 {
+		c.refuse(at.item("Services", 0), "Service in a proxy task", "A Connect proxy has no services of its own. Move them to the group.")
+	}
+	if !slices.ContainsFunc(g.Services, func(s *nomad.Service) bool { return s.Name == service && hasSidecar(s) }) {
+		c.refuse(at.field("Kind"), "Proxy task without its service", "Group %q has no service %q with a sidecar_service. Add it, or remove kind.", *g.Name, service)
+	}
+}

@@ -1,0 +1,48 @@
+package validate
+
+import (
+	"maps"
+	"slices"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// warnOfDropped names the settings that a Nomad server discards without a word.
+func (c *checker) warnOfDropped(at place) {
+	for i, g := range c.job.TaskGroups {
+		at := at.item("TaskGroups", i)
+		c.dropped(g.MaxClientDisconnect != nil, at.field("MaxClientDisconnect"), "max_client_disconnect", "Set lost_after in a disconnect block.")
+		c.dropped(g.StopAfterClientDisconnect != nil, at.field("StopAfterClientDisconnect"), "stop_after_client_disconnect", "Set stop_on_client_after in a disconnect block.")
+		c.dropped(spec.Value(g.PreventRescheduleOnLost), at.field("PreventRescheduleOnLost"), "prevent_reschedule_on_lost", "Set replace = false in a disconnect block.")
+		if len(g.Volumes) > 0 {
+			for _, name := range slices.Sorted(maps.Keys(g.Volumes)) {
+				kind := g.Volumes[name].Type
+				c.dropped(kind != "host" && kind != "csi", at.field("Volumes").field(name).field("Type"), "a volume without a known type", `Set type to "host" or "csi".`)
+			}
+		}
+		for k, t := range g.Tasks {
+			c.warnOfDroppedInTask(at.item("Tasks", k), t.Resources, t.LogConfig, t.VolumeMounts)
+		}
+		for k, s := range g.Services {
+			if t := spec.Value(s.Connect).SidecarTask; t != nil {
+				c.warnOfDroppedInTask(at.item("Services", k).field("Connect").field("SidecarTask"), t.Resources, t.LogConfig, t.VolumeMounts)
+			}
+		}
+	}
+}
+
+func (c *checker) warnOfDroppedInTask(at place, r *nomad.Resources, logs *nomad.LogConfig, mounts []*nomad.VolumeMount) {
+	c.dropped(spec.Value(spec.Value(r).DiskMB) != 0, at.field("Resources").field("DiskMB"), "disk in a task's resources", "Set size in the group's ephemeral_disk block.")
+	c.dropped(spec.Value(logs).Enabled != nil, at.field("LogConfig").field("Enabled"), "enabled in a logs block", "Use disabled instead.")
+	for i, m := range mounts {
+		c.dropped(m.Volume == nil, at.item("VolumeMounts", i), "a volume_mount without a volume", "Set volume to the label of one of the group's volumes.")
+	}
+}
+
+func (c *checker) dropped(written bool, at place, what, remedy string) {
+	if written {
+		c.warn(at, "Setting has no effect", "Nomad ignores %s. %s", what, remedy)
+	}
+}

@@ -1,0 +1,88 @@
+package validate
+
+import (
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// group is a task group with the names that its blocks may refer to.
+type group struct {
+	*nomad.TaskGroup
+
+	proxies []proxy
+	tasks   set[string] // written or generated
+	ports   ports       // of the group's networks, declared or generated
+}
+
+// proxy is a task that a server generates for the service at an index.
+type proxy struct {
+	*nomad.Task
+
+	service int
+}
+
+func proxiesOf(g *nomad.TaskGroup) (proxies []proxy) {
+	if !usesConnect(g) {
+		return nil
+	}
+	i := 0
+	for t := range (spec.Group{TaskGroup: g, Name: *g.Name}).AllTasks() {
+		if t.Proxied != nil {
+			for g.Services[i] != t.Proxied { // they come in order
+				i++
+			}
+			proxies = append(proxies, proxy{t.Task, i})
+		}
+	}
+	return proxies
+}
+
+func (c *checker) checkGroup(at place, tg *nomad.TaskGroup) {
+	g := group{TaskGroup: tg, proxies: proxiesOf(tg), tasks: set[string]{}, ports: ports{}}
+	c.require(at.field("Name"), "group name", *g.Name, "Give the group a label.")
+	c.checkNoNull(at.field("Name"), "group name", *g.Name)
+	atLeast(c, at.field("Count"), "count", *g.Count, 0)
+	if c.isType(nomad.JobTypeSystem) && *g.Count > 1 {
+		c.refuse(at.field("Count"), "Count in a system job", "A system job runs once on each node, but count is %d. Remove it.", *g.Count)
+	}
+	atLeast(c, at.field("ShutdownDelay"), "shutdown_delay", spec.Value(g.ShutdownDelay), 0)
+	atLeast(c, at.field("EphemeralDisk").field("SizeMB"), "The ephemeral disk's size", *g.EphemeralDisk.SizeMB, 10)
+	c.checkConstraints(at, g.Constraints)
+	c.checkPreferences(at, g.Affinities, g.Spreads)
+	c.checkRestart(at.field("RestartPolicy"), g.RestartPolicy)
+	c.checkReschedule(at.field("ReschedulePolicy"), g.ReschedulePolicy)
+	c.checkUpdate(at.field("Update"), tg)
+	c.checkMigrate(at.field("Migrate"), g.Migrate)
+	c.checkDisconnect(at.field("Disconnect"), g.Disconnect)
+	c.checkGroupScaling(at, tg)
+	c.checkConsulCluster(at.field("Consul").field("Cluster"), spec.Value(g.Consul).Cluster)
+	c.checkVolumes(at.field("Volumes"), tg)
+	c.checkNetworks(at, g)
+	c.checkTasks(at, g)
+	c.checkServices(at, g)
+	c.checkConnectGroup(at, g)
+}
+
+func (c *checker) checkTasks(at place, g group) {
+	if len(g.Tasks)+len(g.proxies) == 0 {
+		c.refuse(at, "Group has no tasks", "Add a task to group %q, or remove the group.", *g.Name)
+	}
+	var leader *nomad.Task
+	for i, t := range g.Tasks {
+		at := at.item("Tasks", i)
+		if g.tasks.repeats(t.Name) {
+			c.refuse(at.field("Name"), "Duplicate task", "An earlier task of the group is also named %q. Rename one.", t.Name)
+		}
+		if t.Leader && leader != nil {
+			c.refuse(at.field("Leader"), "Second leader task", "Task %q already leads the group. Remove leader from one of them.", leader.Name)
+		} else if t.Leader {
+			leader = t
+		}
+		c.checkTask(at, g, t)
+	}
+	for _, p := range g.proxies {
+		at := at.item("Services", p.service).field("Connect").field("SidecarTask")
+		c.checkProxyTask(at, g, p)
+	}
+}
