@@ -74,14 +74,15 @@ func (c *Client) Register(ctx context.Context, job *spec.Job, opts RegisterOptio
 	return reply, c.Put(ctx, "/v1/jobs", request, reply)
 }
 
-// Plan asks what registering a job would do, and changes nothing.
-func (c *Client) Plan(ctx context.Context, job *spec.Job) (*Plan, error) {
+// Plan asks what registering a job would do, and changes nothing. Verbose asks
+// for each node's verdict.
+func (c *Client) Plan(ctx context.Context, job *spec.Job, verbose bool) (*Plan, error) {
 	request := struct {
 		Job  *spec.Job
 		Diff bool
 	}{job, true}
 	plan := new(Plan)
-	return plan, c.Put(ctx, jobPath(spec.Value(job.ID))+"/plan", request, plan)
+	return plan, c.Put(ctx, fmt.Sprintf("%s/plan?verbose=%t", jobPath(spec.Value(job.ID)), verbose), request, plan)
 }
 
 // Stop stops a job, and with purge forgets it. It returns the id of the

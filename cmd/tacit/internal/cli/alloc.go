@@ -26,7 +26,7 @@ func allocStatusCommand() *cli.Command {
 		ArgsUsage: "ALLOCATION",
 		Description: "ALLOCATION is an id or the start of one.\n\n" +
 			examples("tacit alloc status 14010a09", "tacit alloc status -verbose 14010a09"),
-		Flags: clientFlags(jsonFlag(), verboseFlag("add your constraints, the implicit ones, and what chose the node")),
+		Flags: clientFlags(jsonFlag(), templateFlag(), verboseFlag("add your constraints, the implicit ones, and what chose the node")),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			c, prefix, err := clientAndID(cmd)
 			if err != nil {

@@ -18,7 +18,7 @@ func evalCommand() *cli.Command {
 			ArgsUsage: "EVALUATION",
 			Description: "EVALUATION is an id or the start of one.\n\n" +
 				examples("tacit eval status b3cdd00d", "tacit eval status -verbose b3cdd00d"),
-			Flags:  clientFlags(jsonFlag(), verboseFlag("add your constraints and the implicit ones, as they were applied")),
+			Flags:  clientFlags(jsonFlag(), templateFlag(), verboseFlag("add your constraints and the implicit ones, as they were applied")),
 			Action: evalStatus,
 		}},
 	}

@@ -73,6 +73,10 @@ func newClient(cmd *cli.Command) (*client.Client, error) { return client.New(cli
 
 func jsonFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON"} }
 
+func templateFlag() cli.Flag {
+	return &cli.StringFlag{Name: "t", Usage: "print what -json would through a Go `TEMPLATE`"}
+}
+
 // alwaysJSONFlag lets scripts pass -json to a command that prints nothing else.
 func alwaysJSONFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Hidden: true} }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
@@ -27,6 +26,7 @@ func jobInspectCommand() *cli.Command {
 			&cli.BoolFlag{Name: "hcl", Usage: "print the submitted source, and its variables on standard error"},
 			&cli.BoolFlag{Name: "json", Usage: `print the job alone, not inside {"Job": ...}; with -hcl, the whole submission`},
 			jobVersionFlag(),
+			templateFlag(),
 		),
 		Action: inspectJob,
 	}
@@ -42,6 +42,7 @@ func jobHistoryCommand() *cli.Command {
 		Flags: clientFlags(
 			&cli.BoolFlag{Name: "p", Usage: "show what each version changed"},
 			jobVersionFlag(),
+			templateFlag(),
 			jsonFlag(),
 			verboseFlag("also list the fields of what is wholly new or gone"),
 		),
@@ -98,8 +99,8 @@ func inspectJob(ctx context.Context, cmd *cli.Command) error {
 	switch {
 	case cmd.Bool("hcl"):
 		return printSubmission(ctx, cmd, c, spec.Value(job.ID), spec.Value(job.Version))
-	case cmd.Bool("json"):
-		return printJSON(cmd, job)
+	case cmd.Bool("json") || cmd.IsSet("t"):
+		return present(cmd, job, nil)
 	}
 	return printJSON(cmd, struct{ Job *spec.Job }{job})
 }
@@ -111,8 +112,8 @@ func printSubmission(ctx context.Context, cmd *cli.Command, c *client.Client, id
 		return fmt.Errorf("version %d of job %q was submitted without its source; leave out -hcl to get its JSON", version, id)
 	case err != nil:
 		return err
-	case cmd.Bool("json"):
-		return printJSON(cmd, submission)
+	case cmd.Bool("json") || cmd.IsSet("t"):
+		return present(cmd, submission, nil)
 	}
 	notes := stderr(cmd)
 	for _, name := range slices.Sorted(maps.Keys(submission.VariableFlags)) {
@@ -122,10 +123,5 @@ func printSubmission(ctx context.Context, cmd *cli.Command, c *client.Client, id
 		notes.Linef("Submitted with this -var-file:")
 		notes.Indented().Paragraph(submission.Variables)
 	}
-	if out := stdout(cmd); out.Terminal() {
-		out.Paragraph(submission.Source)
-		return nil
-	}
-	_, err = io.WriteString(cmd.Root().Writer, submission.Source) // a file gets the very bytes
-	return err
+	return printVerbatim(cmd, submission.Source)
 }

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 
 	"github.com/urfave/cli/v3"
 
@@ -24,12 +22,15 @@ func jobParseCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			data, err := hcl.JSON(file.Job)
-			if err != nil {
-				return err
-			}
-			_, err = fmt.Fprintf(cmd.Root().Writer, "%s\n", bytes.TrimSpace(data))
-			return err
+			return file.print(cmd)
 		},
 	}
+}
+
+func (j *jobspec) print(cmd *cli.Command) error {
+	data, err := hcl.JSON(j.Job)
+	if err == nil {
+		_, err = cmd.Root().Writer.Write(data)
+	}
+	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/client"
+	"github.com/tacit/tacit/cmd/tacit/internal/view"
 )
 
 // The exit codes of job plan, which are Nomad's.
@@ -25,7 +26,11 @@ func jobPlanCommand() *cli.Command {
 			"the scheduler. Exits 0 if no allocation would be created or destroyed, 1 if\n" +
 			"some would, and 255 on an error.\n\n" +
 			examples("tacit job plan web.nomad.hcl", "tacit job plan -json -var image=web:2 web.nomad.hcl"),
-		Flags:  clientFlags(jobspecFlags(jsonFlag(), verboseFlag("also list the fields of what is wholly new or gone"))...),
+		Flags: clientFlags(jobspecFlags(
+			&cli.BoolFlag{Name: "diff", Value: true, Usage: "show your changes; -diff=false leaves them out"},
+			jsonFlag(),
+			verboseFlag("also list the fields of what is wholly new or gone, and every node"),
+		)...),
 		Action: planJob,
 	})
 }
@@ -39,26 +44,24 @@ func planJob(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	plan, err := c.Plan(ctx, file.Job)
+	plan, err := c.Plan(ctx, file.Job, cmd.Bool("verbose"))
 	if err != nil {
 		return file.explainRefusal(ctx, cmd, c, err)
 	}
 	complain(cmd).Warnings(plan.Warnings)
 	warnOfPlainNomad(cmd, c, plan.ImplicitConstraints)
-	if cmd.Bool("json") {
-		if err := printJSON(cmd, plan); err != nil {
-			return err
-		}
-	} else {
-		out := show(cmd)
-		out.Plan(plan)
-		out.Linef("To run exactly this change, unless someone else changes the job first:")
-		out.Indented().Linef("tacit job run -check-index %d %s", plan.JobModifyIndex, sameJobspec(cmd))
+	if !cmd.Bool("diff") {
+		plan.Diff = nil
 	}
-	if movesAllocations(plan) {
+	err = present(cmd, plan, func(v view.View) {
+		v.Plan(plan)
+		v.Linef("To run exactly this change, unless someone else changes the job first:")
+		v.Indented().Linef("tacit job run -check-index %d %s", plan.JobModifyIndex, sameJobspec(cmd))
+	})
+	if err == nil && movesAllocations(plan) {
 		return outcome(planChanges)
 	}
-	return nil
+	return err
 }
 
 func movesAllocations(plan *client.Plan) bool {

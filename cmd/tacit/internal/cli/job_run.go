@@ -24,6 +24,7 @@ func jobRunCommand() *cli.Command {
 			&cli.Uint64Flag{Name: "check-index", HideDefault: true, Config: decimal, Usage: "run only if the job's modify index is `N`; 0 for a new job"},
 			&cli.BoolFlag{Name: "preserve-counts", Usage: "keep the stored job's group counts"},
 			&cli.IntFlag{Name: "eval-priority", HideDefault: true, Config: decimal, Usage: "evaluate at priority `N` and not the job's"},
+			&cli.BoolFlag{Name: "output", Usage: "print the job as \"job parse\" does, and submit nothing"},
 			jsonFlag(),
 			verboseFlag("print whole ids"),
 		)...),
@@ -35,6 +36,9 @@ func runJob(ctx context.Context, cmd *cli.Command) error {
 	file, err := readJobspec(cmd)
 	if err != nil {
 		return err
+	}
+	if cmd.Bool("output") {
+		return file.print(cmd)
 	}
 	c, err := file.client(cmd)
 	if err != nil {
@@ -61,7 +65,9 @@ func runJob(ctx context.Context, cmd *cli.Command) error {
 		m.out.Implicit(reply.ImplicitConstraints)
 		m.out.Blank()
 	}
-	err = m.follow(ctx, reply.EvalID)
+	if err = m.follow(ctx, reply.EvalID); err == nil {
+		err = m.followDeployment(ctx)
+	}
 	return m.finish(struct {
 		*client.Registration
 		progress

@@ -21,7 +21,13 @@ func jobStatusCommand() *cli.Command {
 		ArgsUsage: "[JOB]",
 		Description: "JOB is an id or the start of one.\n\n" +
 			examples("tacit job status", "tacit job status -verbose web", "tacit job status -namespace '*' -json"),
-		Flags: clientFlags(jsonFlag(), verboseFlag("print whole ids, exact times and the evaluations")),
+		Flags: clientFlags(
+			&cli.BoolFlag{Name: "short", Usage: "show the job alone, without its work"},
+			&cli.BoolFlag{Name: "evals", Usage: "also list its evaluations"},
+			jsonFlag(),
+			templateFlag(),
+			verboseFlag("print whole ids, exact times and the evaluations"),
+		),
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if cmd.NArg() == 0 {
 				return listJobs(ctx, cmd)
@@ -35,7 +41,12 @@ func jobStatusCommand() *cli.Command {
 				return err
 			}
 			// Nomad's JSON is a list, also of one job.
-			return present(cmd, []view.JobStatus{status}, func(v view.View) { v.JobStatus(status) })
+			return present(cmd, []view.JobStatus{status}, func(v view.View) {
+				v.Job(job)
+				if !cmd.Bool("short") {
+					v.JobWork(status, v.Verbose || cmd.Bool("evals"))
+				}
+			})
 		},
 	}
 }

@@ -62,14 +62,14 @@ func (m *monitor) follow(ctx context.Context, id string) error {
 	switch eval := m.Evaluation; {
 	case view.Waits(eval):
 		m.out.Linef("==> Evaluation %q finished with status %q, but some work has to wait:", m.out.ID(id), eval.Status)
-		view.View{Printer: m.out.Indented().Indented(), Verbose: m.out.Verbose}.Unplaced(eval)
+		m.out.Indented().Indented().Unplaced(eval)
 		m.step("Evaluation %q places it when a node can take it", m.out.ID(cmp.Or(eval.BlockedEval, id)))
 		return outcome(runUnplaced)
 	case eval.Status == nomad.EvalStatusFailed:
 		return fmt.Errorf("evaluation %s failed: %s", id, eval.StatusDescription)
 	default:
 		m.out.Linef("==> Evaluation %q finished with status %q", m.out.ID(id), eval.Status)
-		return m.deployment(ctx, eval.DeploymentID)
+		return nil
 	}
 }
 
@@ -107,7 +107,9 @@ func (m *monitor) evaluation(ctx context.Context, id string) error {
 	return nil
 }
 
-func (m *monitor) deployment(ctx context.Context, id string) error {
+// followDeployment waits for the deployment, if the evaluation started one.
+func (m *monitor) followDeployment(ctx context.Context) error {
+	id := spec.Value(m.Evaluation).DeploymentID
 	if id == "" {
 		return nil
 	}

@@ -20,7 +20,7 @@ func nodeCommand() *cli.Command {
 			ArgsUsage: "[NODE]",
 			Description: "NODE is a name, an id or the start of an id.\n\n" +
 				examples("tacit node status", "tacit node status -verbose runner-1"),
-			Flags:  clientFlags(jsonFlag(), verboseFlag("print whole ids, exact times, all meta and a node's attributes")),
+			Flags:  clientFlags(jsonFlag(), templateFlag(), verboseFlag("print whole ids, exact times, all meta and a node's attributes")),
 			Action: nodeStatus,
 		}, {
 			Name:        "export",

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"sync/atomic"
+	"text/template"
 
 	"github.com/urfave/cli/v3"
 
@@ -39,13 +41,41 @@ func warnf(cmd *cli.Command, format string, args ...any) {
 	stderr(cmd).Linef("%s %s", console.Yellow("Warning:"), fmt.Sprintf(format, args...))
 }
 
-// present prints a result: as JSON under -json, and otherwise by layout.
+// present prints a result as -json or -t asks, and otherwise by layout.
 func present(cmd *cli.Command, result any, layout func(view.View)) error {
-	if cmd.Bool("json") {
+	switch {
+	case cmd.Bool("json") && cmd.IsSet("t"):
+		return usageErrorf(cmd, "give -json or -t, not both")
+	case cmd.Bool("json"):
 		return printJSON(cmd, result)
+	case cmd.IsSet("t"):
+		return printTemplate(cmd, result)
 	}
 	layout(show(cmd))
 	return nil
+}
+
+func printTemplate(cmd *cli.Command, result any) error {
+	var text strings.Builder
+	t, err := template.New("-t").Parse(cmd.String("t"))
+	if err == nil {
+		err = t.Execute(&text, result)
+	}
+	if err != nil {
+		return usageErrorf(cmd, "%v", err)
+	}
+	return printVerbatim(cmd, text.String()+"\n")
+}
+
+// printVerbatim gives a file or a pipe the very bytes of a text. A terminal
+// gets it escaped.
+func printVerbatim(cmd *cli.Command, text string) error {
+	if out := stdout(cmd); out.Terminal() {
+		out.Paragraph(text)
+		return nil
+	}
+	_, err := io.WriteString(cmd.Root().Writer, text)
+	return err
 }
 
 // printJSON writes a command's result as indented JSON.

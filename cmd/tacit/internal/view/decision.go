@@ -101,13 +101,13 @@ func (v View) Unplaced(eval *spec.Evaluation) {
 				v.Indented().Linef("* %s", exclusion(c))
 			}
 		}
-		v.indented().exhausted(spec.Value(metrics[d.Group]))
+		v.Indented().exhausted(spec.Value(metrics[d.Group]))
 		delete(metrics, d.Group)
 	}
 	for group, m := range sorted(metrics) {
 		v.waiting(group, m, inferWait(spec.Value(m)))
-		v.indented().excluded(spec.Value(m))
-		v.indented().exhausted(spec.Value(m))
+		v.Indented().excluded(spec.Value(m))
+		v.Indented().exhausted(spec.Value(m))
 	}
 }
 

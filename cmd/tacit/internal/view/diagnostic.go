@@ -16,11 +16,11 @@ func (v View) Diagnostics(file string, diags spec.Diagnostics) {
 			label = console.Red("Error:")
 		}
 		v.Linef("%s %s", label, console.Bold(d.Summary))
-		body := v.indented()
+		body := v.Indented()
 		switch {
 		case d.Range != nil:
 			body.Linef("%s line %d:", d.Range.File, d.Range.Line)
-			body.indented().source(*d.Range)
+			body.Indented().source(*d.Range)
 		case d.Path != "":
 			body.Linef("%s, at %s:", file, d.Path)
 		case !strings.Contains(d.Detail, file):

@@ -61,7 +61,7 @@ func (v View) fit(groups []string, f spec.Feasibility) {
 		v.Linef("%s %s", console.Bold(subject), styled)
 	}
 
-	body := v.indented()
+	body := v.Indented()
 	switch {
 	case len(f.Verdicts) == 0:
 		body.filtered(f.Filtered)

@@ -26,7 +26,8 @@ type View struct {
 	Verbose bool
 }
 
-func (v View) indented() View { return View{v.Indented(), v.Verbose} }
+// Indented returns a view whose lines start further in.
+func (v View) Indented() View { return View{v.Printer.Indented(), v.Verbose} }
 
 // ID returns an id as the view shows it: a UUID is cut to its first part.
 func (v View) ID(id string) string {

@@ -50,9 +50,8 @@ type JobStatus struct {
 	Waiting *spec.Evaluation `json:",omitempty"`
 }
 
-// JobStatus prints a job, its work, and why any of it waits.
-func (v View) JobStatus(s JobStatus) {
-	j := s.Job
+// Job prints what a job is.
+func (v View) Job(j *spec.Job) {
 	v.Fields(
 		console.Row{"ID", spec.Value(j.ID)},
 		console.Row{"Name", spec.Value(j.Name)},
@@ -67,8 +66,12 @@ func (v View) JobStatus(s JobStatus) {
 		console.Row{"Periodic", j.IsPeriodic()},
 		console.Row{"Parameterized", j.IsParameterized()},
 	)
-	v.summary(j, s.Summary)
-	if v.Verbose {
+}
+
+// JobWork prints a job's work, and why any of it waits.
+func (v View) JobWork(s JobStatus, evaluations bool) {
+	v.summary(s.Job, s.Summary)
+	if evaluations {
 		v.evaluations(s.Evaluations)
 	}
 	if s.Waiting != nil {

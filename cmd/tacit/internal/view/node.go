@@ -48,7 +48,14 @@ func nodeStatus(n *spec.Node) console.Styled {
 	return status(n.Status)
 }
 
-func (v View) lastSeen(n *spec.Node) string { return v.when(n.StatusUpdatedAt * int64(time.Second)) }
+// lastSeen is known of an agent, and of a node that has gone. Of a ready Nomad
+// client, the time only says when it became ready.
+func (v View) lastSeen(n *spec.Node) string {
+	if n.Attributes[spec.AttrAgent] == "" && n.Status == nomad.NodeStatusReady {
+		return "-"
+	}
+	return v.when(n.StatusUpdatedAt * int64(time.Second))
+}
 
 // labels returns a node's meta. Unless the view is verbose, it leaves out the
 // keys that every Nomad client sets for itself.

@@ -32,7 +32,7 @@ func (v View) Plan(p *client.Plan) {
 	if len(p.FailedTGAllocs) == 0 {
 		v.Indented().Linef("%s", console.Green("Every allocation can be placed."))
 	}
-	v.indented().Unplaced(&spec.Evaluation{Evaluation: nomad.Evaluation{FailedTGAllocs: p.FailedTGAllocs}})
+	v.Indented().Unplaced(&spec.Evaluation{Evaluation: nomad.Evaluation{FailedTGAllocs: p.FailedTGAllocs}})
 	if n := len(spec.Value(p.Annotations).PreemptedAllocs); n > 0 {
 		v.Indented().Linef("%s of other jobs would be preempted.", count(n, "allocation"))
 	}
@@ -47,7 +47,7 @@ func (v View) Plan(p *client.Plan) {
 // unless the view is verbose.
 func (v View) diff(job *nomad.JobDiff) {
 	v.Linef("%sJob: %q", marker(job.Type), job.ID)
-	v.indented().changes(job.Type, job.Fields, job.Objects)
+	v.Indented().changes(job.Type, job.Fields, job.Objects)
 	for _, g := range job.TaskGroups {
 		group := spec.Value(g)
 		var updates []string
@@ -55,11 +55,11 @@ func (v View) diff(job *nomad.JobDiff) {
 			updates = append(updates, fmt.Sprintf("%d %s", n, kind))
 		}
 		v.Linef("%sTask Group: %q%s", marker(group.Type), group.Name, notes(updates))
-		v.indented().changes(group.Type, group.Fields, group.Objects)
+		v.Indented().changes(group.Type, group.Fields, group.Objects)
 		for _, t := range group.Tasks {
 			task := spec.Value(t)
 			v.Indented().Linef("%sTask: %q%s", marker(task.Type), task.Name, notes(task.Annotations))
-			v.indented().indented().changes(task.Type, task.Fields, task.Objects)
+			v.Indented().Indented().changes(task.Type, task.Fields, task.Objects)
 		}
 	}
 }
@@ -88,7 +88,7 @@ func (v View) members(fields []*nomad.FieldDiff, objects []*nomad.ObjectDiff) {
 	for _, object := range objects {
 		o := spec.Value(object)
 		v.Linef("%s%s {", marker(o.Type), o.Name)
-		v.indented().members(o.Fields, o.Objects)
+		v.Indented().members(o.Fields, o.Objects)
 		v.Linef("}")
 	}
 }

@@ -56,7 +56,7 @@ func (v View) BriefValidation(r Validation) {
 		}
 	}
 	if len(stuck) > 0 {
-		v.indented().Feasibility(stuck)
+		v.Indented().Feasibility(stuck)
 		v.Blank()
 	}
 }
