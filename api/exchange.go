@@ -9,13 +9,14 @@ import (
 type exchange struct {
 	http.ResponseWriter
 
-	id     string
-	jobID  string
-	route  *Route
-	caller *Caller
-	query  url.Values
-	body   []byte
-	status int
+	handler *Handler
+	id      string
+	jobID   string
+	route   *Route
+	caller  *Caller
+	query   url.Values
+	body    []byte
+	status  int
 }
 
 type exchangeKey struct{}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"net"
 	"net/http"
 	"net/netip"
@@ -59,6 +60,16 @@ func (g *Guard) identify(r *http.Request) (*Caller, error) {
 		return nobody, errUnknownToken
 	}
 	return caller, nil
+}
+
+// challenge turns the refusal of a page into a prompt for a token.
+func (g *Guard) challenge(w http.ResponseWriter, r *http.Request, err error) error {
+	refusal, ok := errors.AsType[*Error](err)
+	if open := g != nil && len(*g.tokens.Load()) == 0; open || !ok || refusal.Status != http.StatusForbidden || !isPage(r) {
+		return err
+	}
+	w.Header().Set("WWW-Authenticate", `Basic realm="Tacit: give a token as the password"`)
+	return Errorf(http.StatusUnauthorized, "%s\nSign in with any user name, and a token as the password.", refusal.Message)
 }
 
 var crossOrigin http.CrossOriginProtection

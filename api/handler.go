@@ -85,7 +85,7 @@ func (h *Handler) Routes() []Route { return slices.Clone(h.routes) }
 
 // ServeHTTP implements http.Handler.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	x := &exchange{ResponseWriter: w, id: strconv.FormatUint(rand.Uint64()|1<<63, 16), caller: nobody}
+	x := &exchange{ResponseWriter: w, handler: h, id: strconv.FormatUint(rand.Uint64()|1<<63, 16), caller: nobody}
 	w.Header().Set("X-Request-Id", x.id)
 
 	routing := chi.NewRouteContext()
@@ -108,7 +108,7 @@ func (h *Handler) serve(route *Route) http.HandlerFunc {
 				err = errors.New("internal error; the server's log has it under this reply's X-Request-Id")
 			}
 			if err != nil && x.status == 0 {
-				WriteError(x, r, err)
+				WriteError(x, r, h.guard.challenge(x, r, err))
 			}
 			h.record(x, r, err, time.Since(start))
 		}()
@@ -118,7 +118,7 @@ func (h *Handler) serve(route *Route) http.HandlerFunc {
 
 func (h *Handler) run(x *exchange, r *http.Request) (err error) {
 	x.caller, err = h.guard.identify(r)
-	// A public route takes any token: the pages ask the browser for another.
+	// A public route needs no token, so a wrong one does no harm.
 	if err != nil && (x.route.Access != Public || !errors.Is(err, errUnknownToken)) {
 		return err
 	}

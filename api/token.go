@@ -39,8 +39,14 @@ func Secret(r *http.Request) string {
 	if scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(secret)
 	}
+	// A browser sends a password unasked, so it counts only for the read-only pages.
+	if _, password, ok := r.BasicAuth(); ok && isPage(r) {
+		return password
+	}
 	return ""
 }
+
+func isPage(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/tacit/") }
 
 // Validate returns what is wrong with the token, or nil.
 func (t Token) Validate() error {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/ui"
 	"github.com/tacit/tacit/cmd/tacit/internal/config"
 	"github.com/tacit/tacit/cmd/tacit/internal/listener"
 )
@@ -124,7 +125,9 @@ func (s *server) openBackend(context.Context) (backend, error) {
 }
 
 func (s *server) serve(ctx context.Context, b backend, hangups <-chan os.Signal) error {
-	handler := api.NewHandler(b, api.Options{Guard: s.guard, Metrics: s.metrics, Logger: s.log, Bounds: s.config.Bounds})
+	handler := api.NewHandler(b, api.Options{
+		Guard: s.guard, Routes: ui.Routes(b, s.intake), Metrics: s.metrics, Logger: s.log, Bounds: s.config.Bounds,
+	})
 
 	// The parts stop in turn, each after those that call on it.
 	group, ctx := errgroup.WithContext(ctx)
