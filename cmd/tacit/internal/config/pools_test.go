@@ -1,0 +1,34 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestFaultyPoolsAreRefused(t *testing.T) {
+	const local = "provider \"local\" { max_runners = 12 }\n"
+	pool := func(name, body string) string {
+		return "pool \"" + name + "\" {\nprovider = \"local\"\n" + strings.ReplaceAll(body, ";", "\n") + "\n}\n"
+	}
+	for want, text := range map[string]string{
+		"add up to 13, above its max_runners of 12": local + pool("a", "min = 1; max = 10") + pool("b", "min = 12; max = 20"), // P5
+		"min is 3 and max is 2":                     local + pool("a", "min = 3; max = 2"),
+		`there is no provider "local"`:              pool("a", "max = 1"),
+		`"tacit.slots" cannot be a label`:           local + pool("a", `max = 1; labels = { "tacit.slots" = "4" }`),
+		`idle_timeout is "soon"`:                    local + pool("a", `max = 1; idle_timeout = "soon"`),
+		"a name has at most":                        local + pool("../a", "max = 1"),
+		"command must name an executable":           `provider "cloud" {}`,
+		"cannot be negative":                        `provider "local" { max_runners = -1 }`,
+		"use pack or round-robin":                   `pools { balancer = "spread" }`,
+	} {
+		path := filepath.Join(t.TempDir(), "tacit.hcl")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want it to say %s", err, want)
+		}
+	}
+}
