@@ -49,6 +49,15 @@ type outcome int
 
 func (o outcome) Error() string { return fmt.Sprintf("outcome %d", int(o)) }
 
+// withCode gives an action's error an exit code, if it has none.
+func withCode(err error) error {
+	_, coded := errors.AsType[*exitError](err)
+	if _, isOutcome := errors.AsType[outcome](err); err == nil || coded || isOutcome {
+		return err
+	}
+	return exit(exitFailure, err)
+}
+
 // failsWith gives every failure of a command one exit code, for commands whose
 // other codes are outcomes.
 func failsWith(code int, cmd *cli.Command) *cli.Command {
@@ -56,13 +65,10 @@ func failsWith(code int, cmd *cli.Command) *cli.Command {
 		if e, ok := errors.AsType[*exitError](err); ok {
 			return exit(code, e.err)
 		}
-		if _, ok := errors.AsType[outcome](err); ok || err == nil {
-			return err
-		}
-		return exit(code, err)
+		return err
 	}
 	action := cmd.Action
-	cmd.Action = func(ctx context.Context, cmd *cli.Command) error { return recode(action(ctx, cmd)) }
+	cmd.Action = func(ctx context.Context, cmd *cli.Command) error { return recode(withCode(action(ctx, cmd))) }
 	cmd.OnUsageError = func(ctx context.Context, cmd *cli.Command, err error, below bool) error {
 		return recode(flagError(ctx, cmd, err, below))
 	}
@@ -77,7 +83,7 @@ func report(p *console.Printer, err error) int {
 	if code, ok := errors.AsType[outcome](err); ok {
 		return int(code)
 	}
-	code := exitFailure
+	code := exitUsage // an error without a code came before any action
 	if e, ok := errors.AsType[*exitError](err); ok {
 		if code = e.code; e.err == nil {
 			return code

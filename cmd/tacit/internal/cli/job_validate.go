@@ -31,6 +31,7 @@ func jobValidateCommand() *cli.Command {
 			verboseFlag("list every constraint, and every failure of every node"),
 			&cli.BoolFlag{Name: "json", Usage: "print one JSON report a line; short for -format json"},
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "print in `FORMAT`: text, json, github or sarif"},
+			&cli.StringFlag{Name: "address", Hidden: true}, // as "nomad job validate" takes it
 		), credentialFlags()...),
 		Action: validate,
 	}
@@ -43,6 +44,9 @@ func validate(ctx context.Context, cmd *cli.Command) error {
 	out, err := newReporter(cmd)
 	if err != nil {
 		return err
+	}
+	if cmd.IsSet("address") {
+		warnf(cmd, "validation is local, so -address is not contacted; give the URL to -nodes to check against its nodes")
 	}
 	linter, err := newLinter(ctx, cmd)
 	if err != nil {

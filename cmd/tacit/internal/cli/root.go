@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"os"
 
@@ -16,10 +17,7 @@ func Main() int {
 	root := rootCommand()
 	root.Writer = out
 	err := root.Run(context.Background(), os.Args)
-	if err == nil {
-		err = out.failure()
-	}
-	return report(stderr(root), err)
+	return report(stderr(root), cmp.Or(out.failure(), err))
 }
 
 func rootCommand() *cli.Command {
@@ -70,6 +68,9 @@ func prepare(cmd *cli.Command) {
 		cmd.HideHelpCommand = true // a job may be called "help"
 	} else if cmd.Action == nil {
 		cmd.Action = chooseCommand
+	}
+	if action := cmd.Action; action != nil {
+		cmd.Action = func(ctx context.Context, cmd *cli.Command) error { return withCode(action(ctx, cmd)) }
 	}
 	for _, sub := range cmd.Commands {
 		prepare(sub)

@@ -32,7 +32,7 @@ func Cyan(text string) Styled { return Styled{"36", text} }
 
 // paint gives text the style of value, if it has one.
 func (p *Printer) paint(value any, text string) string {
-	if s, ok := value.(Styled); ok && p.colour && s.code != "" {
+	if s, ok := value.(Styled); ok && p.colour && s.code != "" && text != "" {
 		return "\x1b[" + s.code + "m" + text + "\x1b[0m"
 	}
 	return text

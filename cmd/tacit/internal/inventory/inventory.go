@@ -5,7 +5,10 @@ package inventory
 import (
 	"context"
 	"fmt"
+	"net"
+	"os"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -24,6 +27,9 @@ func Load(ctx context.Context, source string, config client.Config) ([]*spec.Nod
 	if strings.Contains(source, "://") {
 		config.Address = source
 		return fetch(ctx, config)
+	}
+	if _, err := os.Stat(source); err != nil && hasPort(source) {
+		return nil, fmt.Errorf("there is no file %s; for a server, write http://%[1]s", source)
 	}
 	paths := []string{source}
 	if input.IsFolder(source) {
@@ -44,6 +50,12 @@ func Load(ctx context.Context, source string, config client.Config) ([]*spec.Nod
 		docs = append(docs, found...)
 	}
 	return decodeAll(docs)
+}
+
+func hasPort(source string) bool {
+	_, port, _ := net.SplitHostPort(source) // on an error, port is empty
+	_, err := strconv.Atoi(port)
+	return err == nil
 }
 
 func fetch(ctx context.Context, config client.Config) ([]*spec.Node, error) {
