@@ -8,10 +8,12 @@ import (
 	"strings"
 
 	"github.com/tacit/tacit/admission/feasible"
+	"github.com/tacit/tacit/admission/placement"
 	"github.com/tacit/tacit/admission/spec"
 )
 
-// FeasibilityRule is the Rule of the finding that a group fits no node.
+// FeasibilityRule is the Rule of the findings that work fits no node. They
+// are the only ones that tell of particular nodes.
 const FeasibilityRule = "feasibility"
 
 // Report gives the verdict on an admitted job. It is the one place where nodes
@@ -36,6 +38,15 @@ func (c Config) Report(r Result, nodes *feasible.Index, verbose bool) *spec.Repo
 			diags = append(diags, c.unplaceable(g.Path, fmt.Sprintf("Group %q fits no node", g.Name), whyNone(fit)))
 		}
 		fits = append(fits, fit)
+	}
+	if why := placement.NeverFits(view, r.Job, r.Constraints); why != "" {
+		members := placement.Members(r.Job)
+		for i := range fits {
+			if slices.Contains(members, fits[i].Group) {
+				fits[i].Conflict = why
+			}
+		}
+		diags = append(diags, c.unplaceable(parallelPath, "The parallel cluster cannot fit", "Even on idle nodes, "+why+"."))
 	}
 	return spec.NewReport(diags, r.Constraints, fits)
 }

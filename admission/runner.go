@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tacit/tacit/admission/internal/suggest"
+	"github.com/tacit/tacit/admission/placement"
 	"github.com/tacit/tacit/admission/spec"
 )
 
@@ -51,6 +52,9 @@ func (c Config) target(t *targets, block spec.Runner) {
 		t.refuse("Unknown profile", "There is no profile %q.%s", name, c.profileChoices(name))
 	}
 	t.addClasses(block.Classes, "the runner block")
+	if err := placement.ValidateChain(block.Strategy); err != nil {
+		t.refuse("Invalid placement strategy", "%v", err)
+	}
 	if block.Pool != "" {
 		t.add(target{name: "pool", key: spec.MetaPool, value: block.Pool, text: "pool " + block.Pool, origin: "the runner block"})
 	}

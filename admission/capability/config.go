@@ -64,7 +64,7 @@ func (s *schema) check(body map[string]any) (faults []fault) {
 	}
 	slices.SortStableFunc(faults, func(a, b fault) int { return cmp.Compare(a.path, b.path) })
 	for _, name := range s.required {
-		if body[name] == nil {
+		if value := body[name]; value == nil || value == "" {
 			faults = append(faults, fault{summary: "Missing driver option", verb: "lacks", option: name, rest: ", which the driver requires. Set it in config."})
 		}
 	}
@@ -131,6 +131,9 @@ func (s shape) mismatch(value any) string {
 		if !ok {
 			return unlessComputed(value)
 		}
+		if _, bare := asObject(value); bare && s.listed {
+			return "an object that is not in a list"
+		}
 		for _, object := range objects {
 			for _, key := range slices.Sorted(maps.Keys(object)) {
 				elements = append(elements, object[key])
@@ -160,12 +163,18 @@ func (s shape) accepts(value any) bool {
 		return true
 	}
 	want, primitive := primitives[s.element]
-	return primitive && (isRuntimeReference(value) || s.coerceElement(value).Type() == want)
+	if !primitive || isRuntimeReference(value) {
+		return primitive
+	}
+	v := s.coerceElement(value)
+	return v.Type() == want && (s.element != "int" || v.AsBigFloat().IsInt())
 }
 
 func (s shape) String() string {
-	element := strings.Replace(s.element, "any", "value", 1)
+	element := cmp.Or(map[string]string{"any": "value", "int": "whole number"}[s.element], s.element)
 	switch {
+	case s.listed:
+		return fmt.Sprintf("a block of %ss, which in JSON is a list of objects", element)
 	case s.container != "":
 		return fmt.Sprintf("a %s of %ss", s.container, element)
 	case s.element == "bool":

@@ -149,18 +149,29 @@ func (d *draft) readShapes(expr hcl.Expression) (shapes []shape) {
 		alternatives = []hcl.Expression{expr}
 	}
 	for _, expr := range alternatives {
-		s := shape{element: hcl.ExprAsKeyword(expr)}
-		if call, diags := hcl.ExprCall(expr); !diags.HasErrors() && len(call.Arguments) == 1 {
-			s = shape{container: call.Name, element: hcl.ExprAsKeyword(call.Arguments[0])}
-		}
+		s := shapeOf(expr)
 		_, primitive := primitives[s.element]
 		if !slices.Contains([]string{"", "list", "map"}, s.container) ||
 			!primitive && s.element != "any" && (s.element != "block" || s.container == "map") {
-			d.refuse(expr.Range(), "Invalid type", "Write string, number, bool, block or any, without quotes, or list(...) or map(...) of one.")
+			d.refuse(expr.Range(), "Invalid type", "Write string, number, int, bool, block or any, without quotes, or list(...) or map(...) of one.")
 		}
 		shapes = append(shapes, s)
 	}
 	return shapes
+}
+
+func shapeOf(expr hcl.Expression) shape {
+	call, diags := hcl.ExprCall(expr)
+	if diags.HasErrors() || len(call.Arguments) != 1 {
+		return shape{element: hcl.ExprAsKeyword(expr)}
+	}
+	switch inner := shapeOf(call.Arguments[0]); {
+	case inner.container == "":
+		return shape{container: call.Name, element: inner.element}
+	case inner.container == "map" && call.Name == "list":
+		return shape{container: "map", element: inner.element, listed: true}
+	}
+	return shape{}
 }
 
 // fields returns the members of an object expression in order, unevaluated.

@@ -27,10 +27,13 @@ type option struct {
 // shape is an option's type, such as string, list(string) or list(block).
 type shape struct {
 	container string // "", "list" or "map"
-	element   string // "string", "number", "bool", "block" or "any"
+	element   string // a primitive, "block" or "any"
+
+	// listed marks a map that its driver takes only as a list of objects.
+	listed bool
 }
 
-var primitives = map[string]cty.Type{"string": cty.String, "number": cty.Number, "bool": cty.Bool}
+var primitives = map[string]cty.Type{"string": cty.String, "number": cty.Number, "int": cty.Number, "bool": cty.Bool}
 
 func (s *schema) names() []string { return slices.Sorted(maps.Keys(s.options)) }
 

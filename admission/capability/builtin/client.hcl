@@ -17,12 +17,8 @@ rule "identity-file" {
   client = ">= 1.5.0"
 }
 
-# A server guards named identities, but not these fields of the default one.
-rule "identity-aud" {
-  when   = (identity.name == "" || identity.name == "default") && length(setsubtract(identity.aud, ["nomadproject.io"])) > 0
-  client = ">= 1.7.0"
-}
-
+# A server guards named identities, but not these fields of the default one,
+# whose audience it always resets.
 rule "identity-ttl" {
   when   = (identity.name == "" || identity.name == "default") && identity.ttl > 0
   client = ">= 1.7.0"
@@ -149,8 +145,8 @@ rule "template-sprig" {
 }
 
 # Here it is the newer clients that fail.
-rule "template-sprig-env" {
-  when   = mentions(template.data, "sprig_") && calls(template, "sprig_(env|expandenv|getHostByName)")
+rule "template-sprig-removed" {
+  when   = mentions(template.data, "sprig_") && calls(template, "sprig_(env|expandenv|getHostByName|now|uuidv4|date(_in_zone|_modify|InZone|Modify)?|htmlDate(InZone)?|rand(Alpha|AlphaNum|Ascii|Bytes|Numeric))")
   reason = "calls a sprig_ function that newer clients no longer have"
   client = ">= 1.3.0, < 1.10.2"
 }

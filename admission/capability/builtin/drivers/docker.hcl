@@ -10,8 +10,8 @@ driver "docker" {
     cap_drop                  = list(string)
     cgroupns                  = { type = string, versions = ">= 1.10.3" }
     command                   = string
-    container_exists_attempts = { type = number, versions = ">= 1.8.1" }
-    cpu_cfs_period            = number
+    container_exists_attempts = { type = int, versions = ">= 1.8.1" }
+    cpu_cfs_period            = int
     cpu_hard_limit            = bool
     cpuset_cpus               = string
     dns_options               = list(string)
@@ -33,19 +33,19 @@ driver "docker" {
     labels                    = map(string)
     load                      = string
     mac_address               = string
-    memory_hard_limit         = number
+    memory_hard_limit         = int
     network_aliases           = list(string)
     network_mode              = string
-    oom_score_adj             = { type = number, versions = ">= 1.8.1" }
+    oom_score_adj             = { type = int, versions = ">= 1.8.1" }
     pid_mode                  = string
-    pids_limit                = number
-    port_map                  = map(number)
+    pids_limit                = int
+    port_map                  = map(int)
     ports                     = list(string)
     privileged                = bool
     readonly_rootfs           = bool
     runtime                   = string
     security_opt              = list(string)
-    shm_size                  = number
+    shm_size                  = int
     storage_opt               = map(string)
     sysctl                    = map(string)
     tty                       = bool
@@ -89,7 +89,7 @@ driver "docker" {
         target        = string
         type          = string
         bind_options  = { type = block, options = { propagation = string } }
-        tmpfs_options = { type = block, options = { mode = number, size = number } }
+        tmpfs_options = { type = block, options = { mode = int, size = int } }
         volume_options = {
           type = block
           options = {

@@ -5,7 +5,7 @@ driver "exec2" {
   options = {
     args          = list(string)
     command       = { type = string, required = true }
-    oom_score_adj = number
+    oom_score_adj = int
     unveil        = list(string)
   }
 

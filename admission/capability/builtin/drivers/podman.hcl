@@ -10,7 +10,7 @@ driver "podman" {
     cap_add            = { type = list(string), versions = ">= 0.1.0" }
     cap_drop           = { type = list(string), versions = ">= 0.1.0" }
     command            = string
-    cpu_cfs_period     = { type = number, versions = ">= 0.4.0" }
+    cpu_cfs_period     = { type = int, versions = ">= 0.4.0" }
     cpu_hard_limit     = { type = bool, versions = ">= 0.4.0" }
     devices            = { type = list(string), versions = ">= 0.4.0" }
     dns                = { type = list(string), versions = ">= 0.2.0, < 0.3.0" }
@@ -28,12 +28,12 @@ driver "podman" {
     labels             = { type = map(string), versions = ">= 0.3.0" }
     memory_reservation = { type = string, versions = ">= 0.0.2" }
     memory_swap        = { type = string, versions = ">= 0.0.2" }
-    memory_swappiness  = { type = number, versions = ">= 0.0.2" }
+    memory_swappiness  = { type = int, versions = ">= 0.0.2" }
     network_mode       = { type = string, versions = ">= 0.1.0" }
-    oom_score_adj      = { type = number, versions = ">= 0.6.3" }
+    oom_score_adj      = { type = int, versions = ">= 0.6.3" }
     os                 = { type = string, versions = ">= 0.6.5" }
-    pids_limit         = { type = number, versions = ">= 0.4.2" }
-    port_map           = map(number)
+    pids_limit         = { type = int, versions = ">= 0.4.2" }
+    port_map           = map(int)
     ports              = { type = list(string), versions = ">= 0.2.0" }
     privileged         = { type = bool, versions = ">= 0.4.0" }
     readonly_rootfs    = { type = bool, versions = ">= 0.4.0" }

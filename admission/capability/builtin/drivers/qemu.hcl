@@ -11,7 +11,7 @@ driver "qemu" {
     guest_agent       = { type = bool, versions = ">= 1.3.2" }
     image_path        = { type = string, required = true }
     machine_type      = { type = string, versions = ">= 1.11.1" }
-    port_map          = map(number)
+    port_map          = map(int)
   }
 
   # Only 1.11.2 and later take a short name, and they all list their emulators.

@@ -4,11 +4,11 @@ driver "raw_exec" {
 
   options = {
     args               = list(string)
-    cgroup_v1_override = { type = map(string), versions = ">= 1.8.0" }
+    cgroup_v1_override = { type = list(map(string)), versions = ">= 1.8.0" }
     cgroup_v2_override = { type = string, versions = ">= 1.8.0" }
     command            = { type = string, required = true }
     denied_envvars     = { type = list(string), versions = ">= 1.10.0" }
-    oom_score_adj      = { type = number, versions = ">= 1.8.1" }
+    oom_score_adj      = { type = int, versions = ">= 1.8.1" }
     work_dir           = { type = string, versions = ">= 1.9.2" }
   }
 

@@ -3,6 +3,7 @@ package query
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -59,11 +60,7 @@ func compile(syntax hcl.Expression, targets bool) (*expression, hcl.Diagnostics)
 
 // noteUse looks at what surrounds the reference, which decides how it reads when unset.
 func (r *reference) noteUse(syntax hcl.Expression, at hcl.Range) {
-	root, ok := syntax.(hclsyntax.Node)
-	if !ok {
-		return
-	}
-	_ = hclsyntax.VisitAll(root, func(node hclsyntax.Node) hcl.Diagnostics {
+	_ = visit(syntax, func(node hclsyntax.Node) hcl.Diagnostics {
 		switch node := node.(type) {
 		case *hclsyntax.FunctionCallExpr:
 			r.strict = r.strict || (node.Name == "try" || node.Name == "can") && node.Range().Overlaps(at)
@@ -137,6 +134,9 @@ func Vet(syntax hcl.Expression, want cty.Type) hcl.Diagnostics {
 	if diags.HasErrors() {
 		return diags
 	}
+	if diags := vetPatterns(syntax); diags.HasErrors() {
+		return diags
+	}
 	if traversal, diags := hcl.AbsTraversalForExpr(syntax); !diags.HasErrors() {
 		if ref, _ := bind(traversal); ref != nil && !ref.partial {
 			value, _ = ref.value(&Scope{})
@@ -144,6 +144,31 @@ func Vet(syntax hcl.Expression, want cty.Type) hcl.Diagnostics {
 	}
 	if _, err := convert.Convert(value, want); err != nil {
 		return hcl.Diagnostics{invalid(syntax.Range(), "Wrong type", "The expression must give a %s.", want.FriendlyName())}
+	}
+	return nil
+}
+
+// vetPatterns compiles the regular expressions that are written out in calls.
+func vetPatterns(syntax hcl.Expression) hcl.Diagnostics {
+	return visit(syntax, func(node hclsyntax.Node) hcl.Diagnostics {
+		call, ok := node.(*hclsyntax.FunctionCallExpr)
+		if !ok {
+			return nil
+		}
+		if i, ok := patternArgument[call.Name]; ok && i < len(call.Args) {
+			pattern, _ := stringLiteral(call.Args[i])
+			if _, err := regexp.Compile(pattern); err != nil {
+				return hcl.Diagnostics{invalid(call.Args[i].Range(), "Invalid pattern", "%v", err)}
+			}
+		}
+		return nil
+	})
+}
+
+// visit calls f for every node of an expression in HCL's native syntax.
+func visit(syntax hcl.Expression, f hclsyntax.VisitFunc) hcl.Diagnostics {
+	if root, ok := syntax.(hclsyntax.Node); ok {
+		return hclsyntax.VisitAll(root, f)
 	}
 	return nil
 }

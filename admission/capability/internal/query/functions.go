@@ -64,6 +64,9 @@ var functions = sync.OnceValue(func() map[string]function.Function {
 	}
 })
 
+// patternArgument says which argument of a function is a regular expression.
+var patternArgument = map[string]int{"regex": 0, "regexall": 0, "regex_replace": 1, "matches": 1, "calls": 1}
+
 type implementation func(args []cty.Value) (cty.Value, error)
 
 func define(result cty.Type, impl implementation, types ...cty.Type) function.Function {

@@ -1,0 +1,53 @@
+package capability
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/tacit/tacit/admission/feasible"
+)
+
+func TestOneConstraintAdmitsExactlyARangeWithGaps(t *testing.T) {
+	releases := rapid.Custom(func(t *rapid.T) release {
+		return release{rapid.IntRange(0, 2).Draw(t, "major"), rapid.IntRange(8, 11).Draw(t, "minor"), rapid.IntRange(0, 12).Draw(t, "patch")}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		bounds := rapid.SliceOfNDistinct(releases, 3, 6, rapid.ID).Draw(t, "bounds")
+		slices.SortFunc(bounds, func(a, b release) int { return slices.Compare(a[:], b[:]) })
+		var alternatives []string
+		for pair := range slices.Chunk(bounds, 2) {
+			text := ">= " + pair[0].String()
+			if len(pair) == 2 {
+				text += ", < " + pair[1].String()
+			}
+			alternatives = append(alternatives, text)
+		}
+		operator, value, err := stateRange(strings.Join(alternatives, " || "))
+		if err != nil {
+			t.Fatal(err)
+		}
+		admits := matcher(t, value, operator)
+		for _, probe := range append(rapid.SliceOfN(releases, 30, 30).Draw(t, "probes"), bounds...) {
+			version := probe.String() + "+ent"
+			want := slices.ContainsFunc(alternatives, func(a string) bool { return matcher(t, a, "semver")(version) })
+			if admits(version) != want {
+				t.Fatalf("%s %s: %s should be %t in %q", operator, value, version, want, alternatives)
+			}
+		}
+	})
+}
+
+func matcher(t *rapid.T, value, operator string) func(string) bool {
+	if operator == "regexp" {
+		return regexp.MustCompile(value).MatchString
+	}
+	r, err := feasible.ParseRange(value)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r.Contains
+}
