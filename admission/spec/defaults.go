@@ -49,7 +49,7 @@ func (j *Job) WithDefaults() *Job {
 	meta := sync.OnceValue(func() map[string]string { return metaVariables(job.Meta) })
 	for _, g := range job.TaskGroups {
 		job.groupDefaults(g)
-		job.expandProxiedNames(g, meta)
+		job.groupServiceDefaults(g, meta)
 	}
 	return job
 }
@@ -68,10 +68,6 @@ func (j *Job) groupDefaults(g *nomad.TaskGroup) {
 	for _, t := range g.Tasks {
 		j.taskDefaults(g, t)
 	}
-	for _, s := range g.Services {
-		j.serviceDefaults(g, "", s)
-	}
-	bindNativeServices(g)
 }
 
 func (j *Job) taskDefaults(g *nomad.TaskGroup, t *nomad.Task) {
@@ -82,7 +78,9 @@ func (j *Job) taskDefaults(g *nomad.TaskGroup, t *nomad.Task) {
 	resourceDefaults(t.Resources)
 	identityDefaults(t)
 	for _, s := range t.Services {
-		j.serviceDefaults(g, t.Name, s)
+		s.Name = j.expandServiceName(s.Name, *g.Name, t.Name)
+		s.TaskName = cmp.Or(s.TaskName, t.Name)
+		serviceDefaults(s)
 	}
 	for _, a := range t.Artifacts {
 		if filepath.Separator != '/' && *a.GetterMode == "file" { // Canonicalize joins with this machine's separator

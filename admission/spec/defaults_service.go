@@ -11,11 +11,19 @@ import (
 	nomad "github.com/hashicorp/nomad/api"
 )
 
-// serviceDefaults completes a service of the named task or, with no task, of
-// the group.
-func (j *Job) serviceDefaults(g *nomad.TaskGroup, task string, s *nomad.Service) {
-	s.Name = j.expandServiceName(s.Name, *g.Name, task)
-	s.TaskName = cmp.Or(s.TaskName, task)
+func (j *Job) groupServiceDefaults(g *nomad.TaskGroup, jobMeta func() map[string]string) {
+	for _, s := range g.Services {
+		s.Name = j.expandServiceName(s.Name, *g.Name, "group")
+	}
+	j.expandProxiedNames(g, jobMeta)
+	bindNativeServices(g)
+	for _, s := range g.Services {
+		serviceDefaults(s)
+	}
+}
+
+// serviceDefaults completes a service whose name and task are settled.
+func serviceDefaults(s *nomad.Service) {
 	s.CheckRestart = nil // its checks have inherited it
 	for i := range s.Checks {
 		check := &s.Checks[i]
@@ -42,13 +50,17 @@ func (j *Job) expandServiceName(name, group, task string) string {
 	if !strings.Contains(name, "${") {
 		return name
 	}
-	task = cmp.Or(task, "group")
-	return strings.NewReplacer("${JOB}", *j.Name, "${TASKGROUP}", group, "${TASK}", task, "${BASE}", *j.Name+"-"+group+"-"+task).Replace(name)
+	expanded := strings.NewReplacer("${JOB}", *j.Name, "${TASKGROUP}", group, "${TASK}", task, "${BASE}", *j.Name+"-"+group+"-"+task).Replace(name)
+	if serverReference.MatchString(expanded) {
+		return name // a name that refers to a name would change at each submission
+	}
+	return expanded
 }
 
 var (
-	variable    = regexp.MustCompile(`\$\{NOMAD_[a-zA-Z0-9_.]+\}`)
-	notVariable = regexp.MustCompile(`[^a-zA-Z0-9_.]`)
+	serverReference = regexp.MustCompile(`\$\{(JOB|TASKGROUP|TASK|BASE)\}`)
+	variable        = regexp.MustCompile(`\$\{NOMAD_[a-zA-Z0-9_.]+\}`)
+	notVariable     = regexp.MustCompile(`[^a-zA-Z0-9_.]`)
 )
 
 // expandProxiedNames fills in the variables that are known before placement,

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"cmp"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -17,25 +16,6 @@ func usesConnect(g *nomad.TaskGroup) bool {
 }
 
 func hasSidecar(s *nomad.Service) bool { return s.Connect != nil && s.Connect.SidecarService != nil }
-
-// generatedPort returns the label of the port that a server adds for the
-// service's proxy, if any.
-func generatedPort(s *nomad.Service) string {
-	switch gateway := spec.Value(spec.Value(s.Connect).Gateway); {
-	case hasSidecar(s):
-		return "connect-proxy-" + s.Name
-	case gateway.Terminating != nil:
-		return "connect-terminating-" + s.Name
-	case gateway.Mesh != nil:
-		return "connect-mesh-" + s.Name + "-lan"
-	}
-	return ""
-}
-
-// hasGeneratedPort reports whether a server gives a check without a port one.
-func hasGeneratedPort(s *nomad.Service, check *nomad.ServiceCheck) bool {
-	return check.Expose || spec.Value(spec.Value(s.Connect).Gateway).Terminating != nil
-}
 
 // listener is where a proxy offers an upstream to the group's tasks.
 type listener struct {
@@ -61,7 +41,7 @@ func (c *checker) checkConnectGroup(at place, g group) {
 		if proxy := s.Connect.SidecarService.Proxy; proxy != nil {
 			at := at.field("Connect").field("SidecarService").field("Proxy")
 			c.checkUpstreams(at, proxy.Upstreams, listeners)
-			if proxy.TransparentProxy != nil {
+			if proxy.TransparentProxy != nil && transparent < 0 {
 				transparent = i
 				c.checkTransparentProxy(at.field("TransparentProxy"), g, proxy.TransparentProxy)
 			}
@@ -184,40 +164,5 @@ func (c *checker) checkTransparentProxy(at place, g group, p *nomad.ConsulTransp
 func (c *checker) checkUID(at place, uid string) {
 	if _, err := strconv.ParseUint(uid, 10, 16); err != nil {
 		c.refuse(at, "Invalid user ID", "Replace %q with a number from 0 to 65535.", uid)
-	}
-}
-
-// checkProxyTask checks a generated task, as its sidecar_task block shapes it.
-func (c *checker) checkProxyTask(at place, g group, p proxy) {
-	task := *p.Task
-	logs, resources := spec.Value(task.LogConfig), *task.Resources
-
-	// A proxy has defaults of its own for whatever is left at zero.
-	task.LogConfig = &nomad.LogConfig{
-		MaxFiles:      new(cmp.Or(max(spec.Value(logs.MaxFiles), 0), 2)),
-		MaxFileSizeMB: new(cmp.Or(max(spec.Value(logs.MaxFileSizeMB), 0), 2)),
-	}
-	resources.CPU = new(cmp.Or(spec.Value(resources.CPU), 250))
-	task.Resources = &resources
-	c.checkProcess(at, g, &task)
-	if g.tasks.repeats(task.Name) && task.Name != strings.Replace(task.Kind, ":", "-", 1) {
-		c.refuse(at.field("Name"), "Duplicate task", "Another task of the group is also named %q. Rename one.", task.Name)
-	}
-}
-
-// checkProxyKind checks a written task that stands in for a generated sidecar.
-func (c *checker) checkProxyKind(at place, g group, t *nomad.Task) {
-	service, ok := strings.CutPrefix(t.Kind, "connect-proxy:")
-	if !ok || service == "" {
-		return
-	}
-	if t.Leader {
-		c.refuse(at.field("Leader"), "Proxy task as leader", "A Connect proxy cannot lead its group. Remove leader.")
-	}
-	if len(t.Services) > 0 {
-		c.refuse(at.item("Services", 0), "Service in a proxy task", "A Connect proxy has no services of its own. Move them to the group.")
-	}
-	if !slices.ContainsFunc(g.Services, func(s *nomad.Service) bool { return s.Name == service && hasSidecar(s) }) {
-		c.refuse(at.field("Kind"), "Proxy task without its service", "Group %q has no service %q with a sidecar_service. Add it, or remove kind.", *g.Name, service)
 	}
 }

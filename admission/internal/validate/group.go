@@ -10,36 +10,19 @@ import (
 type group struct {
 	*nomad.TaskGroup
 
-	proxies []proxy
-	tasks   set[string] // written or generated
-	ports   ports       // of the group's networks, declared or generated
-}
-
-// proxy is a task that a server generates for the service at an index.
-type proxy struct {
-	*nomad.Task
-
-	service int
-}
-
-func proxiesOf(g *nomad.TaskGroup) (proxies []proxy) {
-	if !usesConnect(g) {
-		return nil
-	}
-	i := 0
-	for t := range (spec.Group{TaskGroup: g, Name: *g.Name}).AllTasks() {
-		if t.Proxied != nil {
-			for g.Services[i] != t.Proxied { // they come in order
-				i++
-			}
-			proxies = append(proxies, proxy{t.Task, i})
-		}
-	}
-	return proxies
+	proxies  []proxy
+	sidecars set[string] // the services that have one
+	tasks    set[string] // written or generated
+	ports    ports       // of the group's networks, declared or generated
 }
 
 func (c *checker) checkGroup(at place, tg *nomad.TaskGroup) {
-	g := group{TaskGroup: tg, proxies: proxiesOf(tg), tasks: set[string]{}, ports: ports{}}
+	g := group{TaskGroup: tg, proxies: proxiesOf(tg), sidecars: set[string]{}, tasks: set[string]{}, ports: ports{}}
+	for _, s := range g.Services {
+		if hasSidecar(s) {
+			g.sidecars.add(s.Name)
+		}
+	}
 	c.require(at.field("Name"), "group name", *g.Name, "Give the group a label.")
 	c.checkNoNull(at.field("Name"), "group name", *g.Name)
 	atLeast(c, at.field("Count"), "count", *g.Count, 0)

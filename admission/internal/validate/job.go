@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"slices"
 	"strings"
 
 	nomad "github.com/hashicorp/nomad/api"
@@ -14,14 +15,7 @@ const (
 	maxTotalCount = 50_000
 )
 
-func (c *checker) isType(types ...string) bool {
-	for _, t := range types {
-		if *c.job.Type == t {
-			return true
-		}
-	}
-	return false
-}
+func (c *checker) isType(types ...string) bool { return slices.Contains(types, *c.job.Type) }
 
 func (c *checker) isBatch() bool   { return c.isType(nomad.JobTypeBatch, nomad.JobTypeSysbatch) }
 func (c *checker) isPerNode() bool { return c.isType(nomad.JobTypeSystem, nomad.JobTypeSysbatch) }

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"cmp"
 	"reflect"
 	"slices"
 	"strings"
@@ -30,26 +29,32 @@ func Structure(job *spec.Job) spec.Diagnostics {
 	return c.diags
 }
 
-// checkNameGrowth bounds what the defaults can make of a small job: a service's
-// name may repeat those of its job, group and task, and each check's repeats it.
+// checkNameGrowth bounds what the defaults can make of a small job, since they
+// copy the names of a block's owners into it: into a service's name once for
+// each reference, and from there into each check.
 func (c *checker) checkNameGrowth() {
 	const budget = 16 << 20
-	left := budget
-	charge := func(services []*nomad.Service, owners int) {
+	var total float64 // cannot overflow
+	charge := func(owners, copies int, services []*nomad.Service) {
+		total += float64(owners) * float64(copies)
 		for _, s := range services {
-			name := len(s.Name) + owners*(1+strings.Count(s.Name, "${"))
-			left = max(left-min(name, budget)*(1+len(s.Checks)), 0)
+			size := float64(owners)*float64(1+strings.Count(s.Name, "${")) + float64(len(s.Name)+len(s.TaskName)+len(s.PortLabel)+len(s.OnUpdate))
+			total += size * float64(1+len(s.Checks))
 		}
+	}
+	job := 0
+	for _, name := range []*string{c.job.ID, c.job.Name, c.job.Namespace, c.job.ConsulNamespace} {
+		job += len(spec.Value(name))
 	}
 	for _, g := range c.job.TaskGroups {
-		owners := len(spec.Value(cmp.Or(c.job.Name, c.job.ID))) + len(spec.Value(g.Name))
-		charge(g.Services, owners)
+		owners := job + len(spec.Value(g.Name))
+		charge(owners, 1, g.Services)
 		for _, t := range g.Tasks {
-			charge(t.Services, owners+len(t.Name))
+			charge(owners+len(t.Name), 1+len(t.ScalingPolicies), t.Services)
 		}
 	}
-	if left == 0 {
-		c.refuse(place{}, "Names too long", "The names of the job's services and checks could grow past the limit of %d MiB. Shorten the names of the job, its groups and its tasks.", budget>>20)
+	if total > budget {
+		c.refuse(place{}, "Names too long", "Copied into every task, service and check, the job's names would pass the limit of %d MiB. Shorten them.", budget>>20)
 	}
 }
 

@@ -19,7 +19,7 @@ const (
 
 	// These keep the answer about a hostile job in proportion to its size.
 	maxFindings = 1000 // of each severity
-	maxQuoted   = 256  // characters of a value that a finding repeats
+	maxQuoted   = 512  // characters of a value that a finding repeats
 )
 
 // Job returns every fault of a job that has passed Structure and has its

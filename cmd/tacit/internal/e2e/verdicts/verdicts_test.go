@@ -135,6 +135,7 @@ func compareVerdicts(t *testing.T, client *nomad.Client, jobs []*nomad.Job) {
 		mutant := m.mutate(random, jobs[random.IntN(len(jobs))])
 		theirs, ours := nomadFaults(t, client, mutant.Job), faults(decode(t, mutant.Job))
 		switch {
+		case slices.ContainsFunc(theirs, needsEnterprise.MatchString): // the community edition has no verdict to give
 		case len(theirs) > 0:
 			if refused++; len(ours) == 0 {
 				missed++
@@ -150,9 +151,11 @@ func compareVerdicts(t *testing.T, client *nomad.Client, jobs []*nomad.Job) {
 	}
 }
 
+var needsEnterprise = regexp.MustCompile(`Enterprise|unlicensed`)
+
 // notTheJobsFault matches Nomad's refusals that another cluster would not make,
 // and the lines that only head a list of refusals.
-var notTheJobsFault = regexp.MustCompile(`nonexistent (namespace|node pool)|mismatched request namespace|not enabled but used|uses Vault cluster|Enterprise|unlicensed|occurred:$|^\s*$`)
+var notTheJobsFault = regexp.MustCompile(`nonexistent (namespace|node pool)|mismatched request namespace|not enabled but used|uses Vault cluster|occurred:$|^\s*$`)
 
 func nomadFaults(t *testing.T, client *nomad.Client, job json.RawMessage) []string {
 	t.Helper()
