@@ -25,7 +25,7 @@ type Certs struct {
 // NewCerts makes a new authority and certificate.
 func NewCerts(t testing.TB) *Certs {
 	t.Helper()
-	dir := sharedTempDir(t)
+	dir := SharedTempDir(t)
 	write := func(name, kind string, der []byte, err error) string {
 		path := filepath.Join(dir, name)
 		if err == nil {
@@ -68,8 +68,8 @@ func newKey(t testing.TB) *ecdsa.PrivateKey {
 	return key
 }
 
-// sharedTempDir is a temporary folder that an unprivileged agent can use.
-func sharedTempDir(t testing.TB) string {
+// SharedTempDir is a temporary folder that an unprivileged agent can use.
+func SharedTempDir(t testing.TB) string {
 	dir, err := os.MkdirTemp("", "tacit-test-")
 	if err == nil {
 		err = os.Chmod(dir, 0o777)

@@ -158,7 +158,7 @@ type agentConfig struct {
 
 func newAgentConfig(t testing.TB, name, version string, opts ClusterOptions) agentConfig {
 	return agentConfig{
-		ClusterOptions: opts, Name: name, Version: version, Home: sharedTempDir(t),
+		ClusterOptions: opts, Name: name, Version: version, Home: SharedTempDir(t),
 		HTTP: FreePort(t), RPC: FreePort(t), Serf: FreePort(t), Consul: FreePort(t),
 	}
 }
@@ -177,7 +177,8 @@ func (a agentConfig) start(t testing.TB) *Process {
 	if os.Geteuid() == 0 { // unprivileged, an agent leaves the machine's cgroups and mounts alone
 		argv = append([]string{"setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups", "--pdeathsig=KILL"}, argv...)
 	}
-	p := Start(t, []string{"HOME=" + a.Home}, argv[0], argv[1:]...)
+	// Some releases dial Docker at start whatever the allowlist says.
+	p := Start(t, []string{"HOME=" + a.Home, "DOCKER_HOST=unix://" + a.Home + "/no-docker.sock"}, argv[0], argv[1:]...)
 	t.Cleanup(p.Kill) // a graceful exit takes seconds and saves nothing of use
 	return p
 }
