@@ -41,6 +41,7 @@ func rootCommand() *cli.Command {
 			superviseCommand(),
 			poolCommand(),
 			providerCommand(),
+			operatorCommand(),
 			tokenCommand(),
 			versionCommand(),
 		},

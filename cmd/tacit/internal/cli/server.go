@@ -38,6 +38,7 @@ func serverCommand() *cli.Command {
 			&cli.StringFlag{Name: "http", Value: "127.0.0.1:4650", Usage: "listen on `ADDR`"},
 			configFlag(),
 			// Each back end's flags have its Category.
+			dataDirFlag(), seedNodesFlag(), strategyFlag(),
 			nomadFlag(), warnOnlyFlag(),
 		}, logFlags()...),
 		Action: runServer,
@@ -117,11 +118,11 @@ func newServer(cmd *cli.Command) (*server, error) {
 	return s, nil
 }
 
-func (s *server) openBackend(context.Context) (backend, error) {
+func (s *server) openBackend(ctx context.Context) (backend, error) {
 	if isGateway(s.cmd) {
 		return s.openGateway()
 	}
-	return nil, errors.New("no back end")
+	return s.openEmbedded(ctx)
 }
 
 func (s *server) serve(ctx context.Context, b backend, hangups <-chan os.Signal) error {

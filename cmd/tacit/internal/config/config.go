@@ -13,16 +13,18 @@ import (
 
 	"github.com/tacit/tacit/admission/capability"
 	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/embedded"
 	"github.com/tacit/tacit/hcl"
 )
 
 // Config is a whole configuration. Its zero value is the default.
 type Config struct {
-	Policy api.Policy
-	Bounds api.Bounds
-	TLS    *TLS
-	Tokens []api.Token
-	Pools  api.PoolConfig
+	Policy   api.Policy
+	Bounds   api.Bounds
+	TLS      *TLS
+	Tokens   []api.Token
+	Pools    api.PoolConfig
+	Embedded embedded.Settings
 
 	dir string // against which the file's own paths resolve
 }

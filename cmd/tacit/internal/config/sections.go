@@ -28,6 +28,8 @@ var sections = []section{
 	single("tls", (*Config).setTLS),
 	named("token", (*Config).addToken),
 	named("profile", (*Config).addProfile),
+	single("embedded", (*Config).setEmbedded),
+	single("placement", (*Config).setPlacement),
 	single("pools", (*Config).setPools),
 	named("provider", (*Config).addProvider),
 	named("pool", (*Config).addPool),

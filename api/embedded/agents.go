@@ -1,0 +1,155 @@
+package embedded
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/tacit/tacit/admission/placement"
+	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/embedded/internal/logs"
+	"github.com/tacit/tacit/api/embedded/internal/scheduler"
+	"github.com/tacit/tacit/api/embedded/internal/store"
+)
+
+func (s *Server) registerAgent(w http.ResponseWriter, r *http.Request) error {
+	var req api.Registration
+	if err := api.ReadJSON(r, &req); err != nil {
+		return err
+	}
+	if err := claimID(r, req.Node); err != nil {
+		return err
+	}
+	if err := api.CallerOf(r).CheckLabels(req.Node.Meta); err != nil {
+		return err
+	}
+	lease, err := s.scheduler.Join(req.Node, placement.Load(req.Load))
+	if err != nil {
+		return err
+	}
+	return api.WriteJSON(w, lease)
+}
+
+func (s *Server) heartbeat(w http.ResponseWriter, r *http.Request) error {
+	var load api.NodeLoad
+	if err := api.ReadJSON(r, &load); err != nil {
+		return err
+	}
+	lease, err := s.scheduler.Heartbeat(api.Param(r, "node"), placement.Load(load))
+	if err != nil {
+		return err
+	}
+	return api.WriteJSON(w, lease)
+}
+
+func (s *Server) leave(w http.ResponseWriter, r *http.Request) error {
+	return done(w, s.scheduler.Leave(api.Param(r, "node")))
+}
+
+func (s *Server) readAssignments(w http.ResponseWriter, r *http.Request) error {
+	id := api.Param(r, "node")
+	return s.query(w, r, store.NodeTopic(id), func(tx *store.Tx) (answer, error) {
+		list, err := scheduler.Assignments(tx, id)
+		return answer{index: list.Index, body: list}, err
+	})
+}
+
+func (s *Server) handOver(w http.ResponseWriter, r *http.Request) error {
+	handover, err := s.scheduler.HandOver(api.Param(r, "node"), api.Param(r, "alloc"))
+	if err != nil {
+		return err
+	}
+	return api.WriteJSON(w, handover)
+}
+
+func (s *Server) reportStatus(w http.ResponseWriter, r *http.Request) error {
+	var status api.AllocationStatus
+	if err := api.ReadJSON(r, &status); err != nil {
+		return err
+	}
+	return done(w, s.scheduler.Report(api.Param(r, "node"), api.Param(r, "alloc"), status))
+}
+
+func (s *Server) appendLogs(w http.ResponseWriter, r *http.Request) error {
+	var chunk api.LogChunk
+	if err := api.ReadJSON(r, &chunk); err != nil {
+		return err
+	}
+	id := api.Param(r, "alloc")
+	err := s.store.View(func(tx *store.Tx) error {
+		a, err := scheduler.OwnAllocation(tx, api.Param(r, "node"), id)
+		if err != nil {
+			return err
+		}
+		return checkTask(tx, a, chunk.Task)
+	})
+	if err != nil {
+		return err
+	}
+	return done(w, logsError(s.logs.Append(id, chunk)))
+}
+
+// checkTask refuses a name that is none of the allocation's tasks.
+func checkTask(tx *store.Tx, a *store.Allocation, name string) error {
+	if a.TaskStates[name] != nil {
+		return nil
+	}
+	_, job := tx.AllocationJob(a)
+	if group, ok := job.Group(a.Group); ok {
+		for task := range group.WrittenTasks() {
+			if task.Name == name {
+				return nil
+			}
+		}
+	}
+	return api.Errorf(http.StatusBadRequest, "the allocation has no task %q", name)
+}
+
+func (s *Server) readLogs(w http.ResponseWriter, r *http.Request) error {
+	err := s.store.View(func(tx *store.Tx) error {
+		a, err := findAllocation(tx, r)
+		if err != nil {
+			return err
+		}
+		return checkTask(tx, a, api.Query(r).Get("task"))
+	})
+	if err != nil {
+		return err
+	}
+	id := api.Param(r, "alloc")
+	return logsError(s.logs.Serve(w, r, id, func(task string) bool {
+		a, err := s.allocation(id)
+		return err != nil || a == nil || !a.Live() || a.TaskStates[task] != nil && a.TaskStates[task].State == "dead"
+	}))
+}
+
+func (s *Server) allocation(id string) (a *store.Allocation, err error) {
+	err = s.store.View(func(tx *store.Tx) error {
+		a = tx.Allocation(id)
+		return nil
+	})
+	return a, err
+}
+
+func logsError(err error) error {
+	if errors.Is(err, logs.ErrInvalid) {
+		return api.Errorf(http.StatusBadRequest, "%v", err)
+	}
+	return err
+}
+
+func (s *Server) removeLogs(allocID string) {
+	if err := s.logs.Remove(allocID); err != nil {
+		s.log.Warn("cannot remove a collected allocation's logs", "error", err)
+	}
+}
+
+// pruneLogs removes the logs that a crash or a restore left without an allocation.
+func (s *Server) pruneLogs() {
+	err := s.logs.Prune(func(id string) bool {
+		a, err := s.allocation(id)
+		return a != nil || err != nil
+	})
+	if err != nil {
+		s.log.Warn("cannot remove old logs", "error", err)
+	}
+}

@@ -1,0 +1,170 @@
+package scheduler
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/feasible"
+	"github.com/tacit/tacit/admission/placement"
+	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/embedded/internal/store"
+)
+
+// Assignments lists what a node's agent should run and stop.
+func Assignments(tx *store.Tx, nodeID string) (api.Assignments, error) {
+	node := tx.Node(nodeID)
+	if node == nil || !node.Agent || node.Status == nomad.NodeStatusDown {
+		return api.Assignments{}, NotReady(nodeID)
+	}
+	list := api.Assignments{
+		Index: max(tx.AssignedIndex(nodeID), node.ModifyIndex, tx.Indexes().Restored),
+		Run:   []api.Assignment{}, Stop: []string{},
+	}
+	live := tx.LiveAllocations(nodeID)
+	for _, a := range live {
+		behind := func(other *store.Allocation) bool { return slices.Contains(a.After, other.ID) }
+		if a.Retired {
+			list.Stop = append(list.Stop, a.ID)
+		} else if !slices.ContainsFunc(live, behind) {
+			list.Run = append(list.Run, api.Assignment{ID: a.ID, ClientStatus: a.ClientStatus})
+		}
+	}
+	return list, nil
+}
+
+// OwnAllocation returns an allocation of the given node.
+func OwnAllocation(tx *store.Tx, nodeID, allocID string) (*store.Allocation, error) {
+	if a := tx.Allocation(allocID); a != nil && a.Claim.NodeID == nodeID {
+		return a, nil
+	}
+	return nil, api.Errorf(http.StatusNotFound, "alloc not found: %q is not on the node %q", allocID, nodeID)
+}
+
+// HandOver gives an allocation to its agent, if the node still meets the job's
+// constraints. If it does not, the allocation is placed again.
+func (s *Scheduler) HandOver(nodeID, allocID string) (handover api.Handover, err error) {
+	var withdrawn string
+	err = s.store.Update(func(tx *store.Tx) error {
+		a, err := OwnAllocation(tx, nodeID, allocID)
+		if err != nil {
+			return err
+		}
+		job, v := tx.Owner(a), tx.Version(a.Job, a.JobIndex)
+		if a.Retired || !a.Live() || job == nil || v == nil {
+			withdrawn = "it should no longer run"
+			return nil
+		}
+		in := s.admit(tx, job, v)
+		if withdrawn = s.unfit(a, in); withdrawn != "" {
+			s.lose(tx, a, withdrawn)
+			return nil
+		}
+		if !a.HandedOver {
+			a.HandedOver, a.ClientDescription = true, ""
+			s.put(tx, a)
+		}
+		handover = api.Handover{Allocation: a.Nomad(in.job), Env: peerEnv(tx, a, in)}
+		return nil
+	})
+	if err == nil && withdrawn != "" {
+		err = api.Errorf(http.StatusConflict, "the allocation is withdrawn: %s", withdrawn)
+	}
+	return handover, err
+}
+
+func needsOf(a *store.Allocation, in admitted) *feasible.Needs {
+	group, _ := in.job.Group(a.Group)
+	return feasible.NeedsOf(in.job, group, in.implicit).At(a.Index)
+}
+
+// unfit says why an allocation's node may not start it, or is "".
+func (s *Scheduler) unfit(a *store.Allocation, in admitted) string {
+	var failed []string
+	for _, failure := range s.fleet.Index().Verdict(needsOf(a, in), a.Claim.NodeID).Failed {
+		if failure.Name != feasible.CheckStatus { // a closed node may finish what it has
+			failed = append(failed, failure.Name)
+		}
+	}
+	if len(failed) == 0 {
+		return ""
+	}
+	return "its node no longer passes " + strings.Join(failed, ", ")
+}
+
+// peerEnv tells a member of a parallel cluster where the others are.
+func peerEnv(tx *store.Tx, a *store.Allocation, in admitted) map[string]string {
+	members := placement.Members(in.job)
+	if !slices.Contains(members, a.Group) {
+		return nil
+	}
+	var peers []placement.Peer
+	for _, other := range tx.CurrentAllocations(a.Job) {
+		if !slices.Contains(members, other.Group) {
+			continue
+		}
+		peer := placement.Peer{Group: other.Group, Index: other.Index, Node: other.NodeName}
+		if node := tx.Node(other.Claim.NodeID); node != nil {
+			peer.Address = node.Address
+		}
+		peers = append(peers, peer)
+	}
+	return placement.PeerEnv(peers)
+}
+
+// Report stores what an agent says of one of its allocations.
+func (s *Scheduler) Report(nodeID, allocID string, status api.AllocationStatus) error {
+	var ends bool
+	switch status.ClientStatus {
+	case nomad.AllocClientStatusComplete, nomad.AllocClientStatusFailed, nomad.AllocClientStatusLost:
+		ends = true
+	case nomad.AllocClientStatusPending, nomad.AllocClientStatusRunning:
+	default:
+		return api.Errorf(http.StatusBadRequest,
+			"ClientStatus is %q; it takes pending, running, complete, failed or lost", status.ClientStatus)
+	}
+	return s.store.Update(func(tx *store.Tx) error {
+		a, err := OwnAllocation(tx, nodeID, allocID)
+		if err != nil {
+			return err
+		}
+		finished := status.ClientStatus == nomad.AllocClientStatusComplete && store.Finishes(a.JobType)
+		if !a.Live() && (!finished || a.ClientStatus != nomad.AllocClientStatusLost) {
+			return nil // a repeat, or too late to matter
+		}
+		if !a.Live() {
+			s.reinstate(tx, a)
+		} else if ends {
+			s.end(tx, a, status.ClientStatus, status.ClientDescription)
+		}
+		a.HandedOver, a.TaskStates = true, status.TaskStates
+		a.ClientStatus, a.ClientDescription = status.ClientStatus, status.ClientDescription
+		s.put(tx, a)
+		if ends && !finished {
+			s.reconsider(tx, a, triggerFailure)
+		}
+		return nil
+	})
+}
+
+// reinstate counts work as done that was given up for lost, and withdraws its
+// replacement, unless that has started. So finished work does not run again.
+func (s *Scheduler) reinstate(tx *store.Tx, a *store.Allocation) {
+	job := tx.Owner(a)
+	if job == nil || job.Current.Index != a.JobIndex {
+		return
+	}
+	for _, other := range tx.CurrentAllocations(a.Job) {
+		replaces := other.Group == a.Group && other.Index == a.Index && other.ID != a.ID &&
+			(!job.Everywhere() || other.Claim.NodeID == a.Claim.NodeID)
+		if replaces && other.HandedOver {
+			return
+		} else if replaces {
+			s.stop(tx, other, "the allocation that it replaced had finished after all")
+		}
+	}
+	a.Retired, a.DesiredStatus, a.DesiredDescription, a.Next = false, nomad.AllocDesiredStatusRun, "", ""
+	s.reconsider(tx, a, triggerNode)
+}

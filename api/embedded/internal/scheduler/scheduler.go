@@ -1,0 +1,217 @@
+// Package scheduler owns every change to the embedded server's records, and the
+// one loop that applies the decisions of package placement.
+//
+// A write and the evaluations that it causes run on the store's writer, and
+// commit together. What the scheduler keeps in memory follows from the records:
+// it is rebuilt at a start, and put right when a commit fails.
+package scheduler
+
+import (
+	"context"
+	"log/slog"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/tacit/tacit/admission/feasible"
+	"github.com/tacit/tacit/admission/placement"
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/embedded/internal/store"
+)
+
+// Settings are what an operator can change while the scheduler runs.
+type Settings struct {
+	Placement placement.Settings
+	TTL       time.Duration // of an agent's heartbeat
+	Retention time.Duration // of ended work
+}
+
+// Options configure a scheduler. All are required.
+type Options struct {
+	Settings
+
+	// Derive admits a stored job under the configuration in force. An error says
+	// why it would now be refused.
+	Derive func(*spec.Job) ([]spec.Constraint, error)
+
+	// Collected is told of each allocation that is no longer stored.
+	Collected func(allocID string)
+
+	Logger *slog.Logger
+}
+
+// Scheduler places work. Its exported methods are safe for concurrent use.
+type Scheduler struct {
+	store     *store.Store
+	derive    func(*spec.Job) ([]spec.Constraint, error)
+	collected func(allocID string)
+	log       *slog.Logger
+
+	settings atomic.Pointer[Settings]
+	index    atomic.Pointer[feasible.Index]
+	blocked  atomic.Int64
+	leases   leases
+	backlog  chan struct{} // signalled when a commit leaves work undone
+
+	// The rest belongs to the store's writer.
+	fleet   *placement.Fleet
+	rand    *rand.Rand
+	queue   queue
+	waiting waiting
+	rosters rosters
+	retries map[store.JobKey]*time.Timer
+	drains  map[string]time.Time // each draining node's deadline, or zero
+	round   round
+}
+
+// round is what the transaction under way has done to memory.
+type round struct {
+	jobs     map[store.JobKey]bool
+	nodes    map[string]bool
+	admitted map[store.JobKey]admitted
+	undo     []func()
+	after    []func() // to run once it is durable
+}
+
+func newRound() round {
+	return round{jobs: map[store.JobKey]bool{}, nodes: map[string]bool{}, admitted: map[store.JobKey]admitted{}}
+}
+
+// Start loads a scheduler from the store, and starts the store's writer.
+func Start(st *store.Store, opts Options) (*Scheduler, error) {
+	s := &Scheduler{
+		store: st, derive: opts.Derive, collected: opts.Collected, log: opts.Logger,
+		backlog: make(chan struct{}, 1),
+		rand:    rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
+	}
+	s.settings.Store(&opts.Settings)
+	return s, st.Start(follower{s})
+}
+
+// Nodes returns the index of the nodes.
+func (s *Scheduler) Nodes() *feasible.Index { return s.index.Load() }
+
+// Blocked returns the number of jobs with work that waits for a node.
+func (s *Scheduler) Blocked() int64 { return s.blocked.Load() }
+
+// Reload takes up new settings, and decides all waiting work again, since its
+// implicit constraints may have changed too.
+func (s *Scheduler) Reload(settings Settings) error {
+	s.settings.Store(&settings)
+	return s.store.Update(func(tx *store.Tx) error {
+		s.fleet.Configure(settings.Placement)
+		s.enqueueOpen(tx)
+		return nil
+	})
+}
+
+// Run does the work that no request sets off, until ctx ends.
+func (s *Scheduler) Run(ctx context.Context) {
+	tick := time.NewTicker(tickInterval)
+	defer tick.Stop()
+	backlog, failing := s.backlog, false
+	for {
+		var err error
+		select {
+		case <-ctx.Done():
+			return
+		case <-backlog:
+			err = s.store.Update(func(*store.Tx) error { return nil })
+		case <-tick.C:
+			err = s.store.Update(s.chores)
+		}
+		if err != nil && !failing {
+			s.log.Error("scheduling is held up until the data file can be written", "error", err)
+		}
+		if failing, backlog = err != nil, s.backlog; failing {
+			backlog = nil // try again at the next tick, not at once
+		}
+	}
+}
+
+const tickInterval = 250 * time.Millisecond
+
+func (s *Scheduler) chores(tx *store.Tx) error {
+	s.expireLeases(tx)
+	s.advanceDrains(tx)
+	s.collect(tx, tx.Now.Add(-s.settings.Load().Retention))
+	return nil
+}
+
+func (s *Scheduler) signalBacklog() {
+	select {
+	case s.backlog <- struct{}{}:
+	default:
+	}
+}
+
+// follower is the scheduler's side of [store.Follower].
+type follower struct{ *Scheduler }
+
+// settleBudget bounds how long a commit waits for evaluations. What is left
+// over goes into the next one.
+const settleBudget = 50 * time.Millisecond
+
+func (s follower) Settle(tx *store.Tx) error {
+	deadline := time.Now().Add(settleBudget)
+	for s.step(tx) && time.Now().Before(deadline) {
+	}
+	return nil
+}
+
+func (s follower) Committed() {
+	for _, fn := range s.round.after {
+		fn()
+	}
+	s.endRound()
+}
+
+func (s follower) Aborted(tx *store.Tx) error {
+	for _, undo := range slices.Backward(s.round.undo) {
+		undo()
+	}
+	for id := range s.round.nodes {
+		s.loadNode(id, tx.Node(id), tx.NodeDocument(id))
+	}
+	for key := range s.round.jobs {
+		delete(s.rosters, key)
+		s.enqueue(key, tx.Job(key))
+	}
+	s.endRound()
+	return nil
+}
+
+func (s follower) Load(tx *store.Tx) error {
+	for _, timer := range s.retries {
+		timer.Stop()
+	}
+	s.fleet = placement.NewFleet(s.settings.Load().Placement)
+	s.queue, s.waiting, s.rosters = newQueue(), newWaiting(), rosters{}
+	s.retries, s.drains = map[store.JobKey]*time.Timer{}, map[string]time.Time{}
+	s.leases.reset()
+	for node := range tx.Nodes("", "") {
+		s.loadNode(node.ID, node, tx.NodeDocument(node.ID))
+		for _, a := range tx.LiveAllocations(node.ID) {
+			s.fleet.Claim(a.Claim)
+		}
+	}
+	s.index.Store(s.fleet.Index())
+	s.enqueueOpen(tx)
+	s.endRound()
+	return nil
+}
+
+func (s *Scheduler) endRound() {
+	s.round = newRound()
+	s.blocked.Store(int64(s.waiting.blocked))
+	if s.queue.Len() > 0 || len(s.queue.stale) > 0 || len(s.waiting.eased) > 0 {
+		s.signalBacklog()
+	}
+}
+
+func (s *Scheduler) enqueueOpen(tx *store.Tx) {
+	for job := range tx.OpenJobs() {
+		s.enqueue(job.JobKey, job)
+	}
+}

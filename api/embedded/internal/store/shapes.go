@@ -1,0 +1,90 @@
+package store
+
+import (
+	"fmt"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/spec"
+)
+
+func (a *Allocation) name() string { return fmt.Sprintf("%s.%s[%d]", a.Job.ID, a.Group, a.Index) }
+
+// Stub returns the allocation as Nomad lists it.
+func (a *Allocation) Stub() *nomad.AllocationListStub {
+	return &nomad.AllocationListStub{
+		ID: a.ID, Name: a.name(), Namespace: a.Job.Namespace, EvalID: a.EvalID, NodeID: a.Claim.NodeID, NodeName: a.NodeName,
+		JobID: a.Job.ID, JobType: a.JobType, JobVersion: a.JobVersion, TaskGroup: a.Group,
+		DesiredStatus: a.DesiredStatus, DesiredDescription: a.DesiredDescription,
+		ClientStatus: a.ClientStatus, ClientDescription: a.ClientDescription, TaskStates: a.TaskStates,
+		NextAllocation: a.Next, RescheduleTracker: a.tracker(),
+		CreateIndex: a.CreateIndex, ModifyIndex: a.ModifyIndex, CreateTime: a.CreateTime, ModifyTime: a.ModifyTime,
+	}
+}
+
+// Nomad returns the allocation as Nomad has it, given its version of the job.
+func (a *Allocation) Nomad(job *spec.Job) *nomad.Allocation {
+	full := &nomad.Allocation{
+		ID: a.ID, Name: a.name(), Namespace: a.Job.Namespace, EvalID: a.EvalID, NodeID: a.Claim.NodeID, NodeName: a.NodeName,
+		JobID: a.Job.ID, Job: &job.Job, TaskGroup: a.Group,
+		DesiredStatus: a.DesiredStatus, DesiredDescription: a.DesiredDescription,
+		ClientStatus: a.ClientStatus, ClientDescription: a.ClientDescription, TaskStates: a.TaskStates,
+		PreviousAllocation: a.Previous, NextAllocation: a.Next, RescheduleTracker: a.tracker(),
+		CreateIndex: a.CreateIndex, ModifyIndex: a.ModifyIndex, AllocModifyIndex: a.ModifyIndex,
+		CreateTime: a.CreateTime, ModifyTime: a.ModifyTime,
+		Resources: &nomad.Resources{
+			CPU: new(int(a.Claim.CPU)), MemoryMB: new(int(a.Claim.MemoryMB)), DiskMB: new(int(a.Claim.DiskMB)),
+		},
+		TaskResources: map[string]*nomad.Resources{},
+		AllocatedResources: &nomad.AllocatedResources{
+			Tasks:  map[string]*nomad.AllocatedTaskResources{},
+			Shared: nomad.AllocatedSharedResources{DiskMB: a.Claim.DiskMB},
+		},
+	}
+	for _, port := range a.Claim.Ports {
+		full.AllocatedResources.Shared.Ports = append(full.AllocatedResources.Shared.Ports,
+			nomad.PortMapping{Label: port.Label, Value: port.Value, To: port.To})
+	}
+	if group, ok := job.Group(a.Group); ok {
+		for task := range group.WrittenTasks() {
+			addTask(full, task.Name, spec.Value(task.Resources), int(a.Claim.DiskMB))
+		}
+	}
+	return full
+}
+
+func addTask(a *nomad.Allocation, name string, asked nomad.Resources, diskMB int) {
+	cpu, memory := spec.Value(asked.CPU), spec.Value(asked.MemoryMB)
+	asked.CPU, asked.MemoryMB, asked.DiskMB = &cpu, &memory, &diskMB // Nomad's CLI follows these pointers
+	a.TaskResources[name] = &asked
+	a.AllocatedResources.Tasks[name] = &nomad.AllocatedTaskResources{
+		Cpu:    nomad.AllocatedCpuResources{CpuShares: int64(cpu)},
+		Memory: nomad.AllocatedMemoryResources{MemoryMB: int64(memory), MemoryMaxMB: int64(spec.Value(asked.MemoryMaxMB))},
+	}
+}
+
+func (a *Allocation) tracker() *nomad.RescheduleTracker {
+	if len(a.Reschedules) == 0 {
+		return nil
+	}
+	tracker := new(nomad.RescheduleTracker)
+	for _, at := range a.Reschedules {
+		tracker.Events = append(tracker.Events, &nomad.RescheduleEvent{RescheduleTime: at.UnixNano()})
+	}
+	tracker.Events[len(tracker.Events)-1].PrevAllocID = a.Previous
+	return tracker
+}
+
+// AllocationJob returns the version of its job that an allocation has, as JSON
+// and decoded, even if the job has been purged since.
+func (tx *Tx) AllocationJob(a *Allocation) ([]byte, *spec.Job) {
+	job := tx.Owner(a)
+	if job == nil {
+		job = &Job{JobKey: a.Job, Status: JobDead}
+	}
+	v := tx.Version(a.Job, a.JobIndex)
+	if v == nil {
+		v = &Version{Index: a.JobIndex} // Document reports the damage
+	}
+	return tx.JobJSON(job, v), tx.Spec(job, v)
+}

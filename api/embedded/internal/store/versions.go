@@ -1,0 +1,145 @@
+package store
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// VersionsKept is how many of a job's latest versions are kept.
+const VersionsKept = 20
+
+// Version is one registration of a job.
+type Version struct {
+	Number     uint64
+	Index      uint64 // the job's JobModifyIndex, and the key of its document
+	SubmitTime int64
+	Stop       bool
+	Digest     []byte // of its document
+}
+
+// Document is a job's JSON without the fields that the server keeps, so two
+// jobs are the same exactly when their documents are.
+type Document []byte
+
+var serverFields = []string{
+	"Stop", "Status", "StatusDescription", "Stable", "Version", "VersionTag",
+	"SubmitTime", "CreateIndex", "ModifyIndex", "JobModifyIndex", "NomadTokenID",
+}
+
+// NewDocument encodes a job.
+func NewDocument(job *spec.Job) (Document, error) {
+	data, err := job.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	doc, separator := make(Document, 0, len(data)), byte('{')
+	for name, value := range gjson.ParseBytes(data).ForEach {
+		if !slices.Contains(serverFields, name.Str) {
+			doc = append(append(doc, separator), name.Raw...)
+			doc = append(append(doc, ':'), value.Raw...)
+			separator = ','
+		}
+	}
+	return append(doc, '}'), nil
+}
+
+// Digest identifies the document.
+func (d Document) Digest() []byte {
+	sum := sha256.Sum256(d)
+	return sum[:16]
+}
+
+func versionKey(job JobKey, index uint64) []byte {
+	return binary.BigEndian.AppendUint64(job.bytes(), index)
+}
+
+// AddVersion makes a document the job's current version, and stores the job.
+func (tx *Tx) AddVersion(job *Job, doc Document, stop bool) {
+	v := Version{Index: tx.Index(), SubmitTime: tx.Now.UnixNano(), Stop: stop, Digest: doc.Digest()}
+	if job.CreateIndex == 0 {
+		job.CreateIndex = v.Index
+	} else {
+		v.Number = job.Current.Number + 1
+	}
+	job.Current, job.ModifyIndex = v, v.Index
+	tx.save(versionsBucket, versionKey(job.JobKey, v.Index), v)
+	tx.put(documentsBucket, versionKey(job.JobKey, v.Index), doc)
+	tx.PutJob(job)
+	if v.Number >= VersionsKept {
+		tx.PruneVersions(job.JobKey)
+	}
+}
+
+// Versions returns a job's kept versions, the newest first.
+func (tx *Tx) Versions(job *Job) []*Version {
+	// Any before CreateIndex belong to a purged job of the same id.
+	versions := slices.Collect(records[Version](tx, versionsBucket, job.bytes(), versionKey(job.JobKey, job.CreateIndex)))
+	slices.Reverse(versions)
+	return versions
+}
+
+// Version returns the version that a job had at an index, or nil.
+func (tx *Tx) Version(job JobKey, index uint64) *Version {
+	return load[Version](tx, versionsBucket, versionKey(job, index))
+}
+
+// PruneVersions removes the versions that neither the job's history nor any
+// allocation needs.
+func (tx *Tx) PruneVersions(k JobKey) {
+	job := tx.Job(k)
+	for _, v := range slices.Collect(records[Version](tx, versionsBucket, k.bytes(), nil)) {
+		recent := job != nil && v.Index >= job.CreateIndex && v.Number+VersionsKept > job.Current.Number
+		if !recent && !tx.allocationsUse(k, v.Index) {
+			for _, b := range []bucket{versionsBucket, documentsBucket, submissionsBucket} {
+				tx.delete(b, versionKey(k, v.Index))
+			}
+		}
+	}
+}
+
+// Document returns the document of a job's version.
+func (tx *Tx) Document(job JobKey, v *Version) Document {
+	doc := tx.get(documentsBucket, versionKey(job, v.Index))
+	if doc == nil {
+		tx.fail(fmt.Errorf("the data file is damaged: a version of job %q has no document", job.ID))
+		return Document("{}")
+	}
+	return doc
+}
+
+// JobJSON returns a version of a job as clients read it, without decoding it.
+func (tx *Tx) JobJSON(job *Job, v *Version) []byte {
+	modified := v.Index
+	if v.Index == job.Current.Index {
+		modified = job.ModifyIndex
+	}
+	doc := tx.Document(job.JobKey, v)
+	data := append(make([]byte, 0, len(doc)+256), doc[:len(doc)-1]...)
+	return fmt.Appendf(data, `,"Stop":%t,"Status":%q,"StatusDescription":"","Stable":false,"Version":%d,`+
+		`"SubmitTime":%d,"CreateIndex":%d,"ModifyIndex":%d,"JobModifyIndex":%d}`,
+		v.Stop, job.Status, v.Number, v.SubmitTime, job.CreateIndex, modified, v.Index)
+}
+
+// Spec returns a version of a job, decoded.
+func (tx *Tx) Spec(job *Job, v *Version) *spec.Job {
+	decoded := new(spec.Job)
+	tx.fail(decoded.UnmarshalJSON(tx.JobJSON(job, v)))
+	return decoded
+}
+
+// Submission returns the JSON of the source of a job's version, or nil.
+func (tx *Tx) Submission(job JobKey, v *Version) []byte {
+	return bytes.Clone(tx.get(submissionsBucket, versionKey(job, v.Index)))
+}
+
+// PutSubmission keeps the JSON of the source of a job's version.
+func (tx *Tx) PutSubmission(job JobKey, v *Version, submission []byte) {
+	tx.put(submissionsBucket, versionKey(job, v.Index), submission)
+}

@@ -1,0 +1,99 @@
+package embedded
+
+import (
+	"fmt"
+	"strings"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission"
+	"github.com/tacit/tacit/admission/spec"
+)
+
+// maxIDLength keeps an id well inside what the data file takes as a key.
+const maxIDLength = 4096
+
+// limits is the hook that names what this back end will not do with a job. It
+// reads the job as written, since Nomad's defaults give every service an update
+// block that its author never asked for.
+func limits(written *spec.Job) admission.Hook {
+	return admission.Hook{Name: "embedded", Run: func(job *spec.Job) ([]spec.Constraint, spec.Diagnostics) {
+		var found omissions
+		found.checkKeys(job)
+		found.checkJob(written)
+		for g := range written.Groups() {
+			found.checkGroup(g)
+		}
+		return nil, spec.Diagnostics(found)
+	}}
+}
+
+type omissions spec.Diagnostics
+
+func (o *omissions) add(path spec.Path, summary, consequence string) {
+	*o = append(*o, spec.Diagnostic{
+		Severity: spec.Warning, Path: path, Summary: summary,
+		Detail: consequence + " To have that, run Tacit as a gateway to Nomad: tacit server -nomad ADDR.",
+	})
+}
+
+func (o *omissions) checkKeys(job *spec.Job) {
+	check := func(field spec.Path, value string) {
+		if len(value) > maxIDLength || strings.ContainsRune(value, 0) {
+			*o = append(*o, spec.Diagnostic{
+				Severity: spec.Error, Path: field, Summary: "Name cannot be stored",
+				Detail: fmt.Sprintf("Use at most %d bytes, and no null character.", maxIDLength),
+			})
+		}
+	}
+	check("ID", *job.ID)
+	check("Namespace", *job.Namespace)
+}
+
+func (o *omissions) checkJob(job *spec.Job) {
+	if job.Periodic != nil {
+		o.add("Periodic", "The periodic block launches nothing",
+			"The embedded server stores a periodic job, but does not launch it on its schedule.")
+	}
+	if job.ParameterizedJob != nil {
+		o.add("ParameterizedJob", "The parameterized block launches nothing",
+			"The embedded server stores a parameterized job, but does not dispatch it.")
+	}
+	if job.Multiregion != nil {
+		o.add("Multiregion", "The multiregion block has no effect",
+			"The embedded server places the job on its own nodes, and does not copy it to other regions.")
+	}
+	if region := spec.Value(job.Region); region != "" && region != nomad.GlobalRegion {
+		o.add("Region", "The region has no effect",
+			fmt.Sprintf("The embedded server places the job on its own nodes, and does not forward it to the region %q.", region))
+	}
+	o.checkUpdate("Update", job.Update)
+}
+
+func (o *omissions) checkGroup(g spec.Group) {
+	o.checkUpdate(g.Path.Field("Update"), g.Update)
+	if g.Scaling != nil && len(g.Scaling.Policy) > 0 {
+		o.add(g.Path.Field("Scaling"), "The scaling policy has no effect",
+			"The embedded server stores it, but does not offer it to an autoscaler.")
+	}
+	if g.Disconnect != nil {
+		o.add(g.Path.Field("Disconnect"), "The disconnect block has no effect",
+			"The embedded server replaces work as soon as its node is down, and does not wait for the node to return.")
+	}
+	if disk := spec.Value(g.EphemeralDisk); spec.Value(disk.Sticky) || spec.Value(disk.Migrate) {
+		o.add(g.Path.Field("EphemeralDisk"), "The ephemeral_disk is not carried over",
+			"The embedded server does not keep or migrate an allocation's data for its replacement.")
+	}
+}
+
+func (o *omissions) checkUpdate(path spec.Path, update *nomad.UpdateStrategy) {
+	if update == nil || update.MaxParallel != nil && *update.MaxParallel == 0 {
+		return // max_parallel = 0 asks for what happens anyway
+	}
+	o.add(path, "The update block starts no rolling update",
+		"The embedded server replaces changed allocations all at once, and does not roll, check health or revert.")
+	if spec.Value(update.Canary) > 0 {
+		o.add(path.Field("Canary"), "No canary is placed",
+			"The embedded server does not run canaries, or wait for their promotion.")
+	}
+}

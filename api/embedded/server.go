@@ -1,0 +1,156 @@
+// Package embedded owns the back end that keeps jobs and nodes in one file and
+// places work itself. It speaks enough of Nomad's API for Nomad's own clients.
+//
+// The files here turn requests into calls and records into replies. Every change
+// is made by package scheduler, and kept by package store.
+package embedded
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/tacit/tacit/admission/feasible"
+	"github.com/tacit/tacit/admission/placement"
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/embedded/internal/logs"
+	"github.com/tacit/tacit/api/embedded/internal/scheduler"
+	"github.com/tacit/tacit/api/embedded/internal/store"
+)
+
+// Settings are what an operator can change while the server runs. A zero field
+// has its default.
+type Settings struct {
+	Placement placement.Settings
+
+	// HeartbeatTTL is how long an agent may be silent before its node is down.
+	HeartbeatTTL time.Duration
+
+	// Retention is how long ended jobs, evaluations and allocations, and the
+	// nodes of agents that are down, stay readable.
+	Retention time.Duration
+}
+
+const (
+	defaultHeartbeatTTL = 10 * time.Second
+	defaultRetention    = 4 * time.Hour
+)
+
+func (s Settings) withDefaults() scheduler.Settings {
+	return scheduler.Settings{
+		Placement: s.Placement,
+		TTL:       cmp.Or(s.HeartbeatTTL, defaultHeartbeatTTL),
+		Retention: cmp.Or(s.Retention, defaultRetention),
+	}
+}
+
+// Options configure [Open]. DataDir and Intake are required.
+type Options struct {
+	Settings
+
+	DataDir string
+	Intake  *api.Intake
+
+	// Nodes, unless nil, take the place of those given at the last start. They
+	// need no heartbeat, and run nothing.
+	Nodes []*spec.Node
+
+	Metrics prometheus.Registerer
+	Logger  *slog.Logger
+}
+
+// Server is the embedded back end. It implements [api.Backend].
+type Server struct {
+	intake    *api.Intake
+	log       *slog.Logger
+	store     *store.Store
+	scheduler *scheduler.Scheduler
+	logs      *logs.Store
+}
+
+// Open opens or creates the data directory. A data file that is damaged, in use
+// or of a newer format is refused, and left as it is.
+func Open(opts Options) (*Server, error) {
+	if err := opts.Placement.Validate(); err != nil {
+		return nil, err
+	}
+	st, err := store.Open(opts.DataDir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{intake: opts.Intake, log: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)), store: st}
+	if err := s.start(opts); err != nil {
+		return nil, errors.Join(err, st.Close())
+	}
+	return s, nil
+}
+
+func (s *Server) start(opts Options) (err error) {
+	if s.logs, err = logs.Open(filepath.Join(opts.DataDir, "logs")); err != nil {
+		return err
+	}
+	s.pruneLogs()
+	s.scheduler, err = scheduler.Start(s.store, scheduler.Options{
+		Settings: opts.withDefaults(), Derive: s.derive, Collected: s.removeLogs, Logger: s.log,
+	})
+	if err != nil {
+		return err
+	}
+	if opts.Nodes != nil {
+		if err := s.scheduler.Seed(opts.Nodes); err != nil {
+			return fmt.Errorf("storing the given nodes: %w", err)
+		}
+	}
+	if opts.Metrics == nil {
+		return nil
+	}
+	return opts.Metrics.Register(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "tacit_blocked_evaluations", Help: "Jobs with work that waits for a node.",
+	}, func() float64 { return float64(s.scheduler.Blocked()) }))
+}
+
+// derive admits a stored job again. That it fits no node is no reason to refuse
+// it now, even where the operator refuses new jobs for that.
+func (s *Server) derive(job *spec.Job) ([]spec.Constraint, error) {
+	result := s.intake.Derive(job)
+	if !result.Diagnostics.HasErrors() {
+		return result.Constraints, nil
+	}
+	config := s.intake.Policy().Admission
+	config.RefuseUnplaceable = false
+	report := config.Report(result, s.scheduler.Nodes(), false)
+	return report.ImplicitConstraints, report.Diagnostics.Err()
+}
+
+// Run does the server's own work until ctx ends: it marks silent agents down,
+// collects ended work, and places what a start or a busy moment left waiting.
+func (s *Server) Run(ctx context.Context) error {
+	s.scheduler.Run(ctx)
+	return nil
+}
+
+// Reload takes up new settings, and the intake's policy. The settings are in
+// force even if it returns an error, which is one of writing.
+func (s *Server) Reload(settings Settings) error { return s.scheduler.Reload(settings.withDefaults()) }
+
+// Close releases the data file. Whatever was acknowledged is in it already.
+func (s *Server) Close() error { return s.store.Close() }
+
+// Ready implements [api.Backend].
+func (s *Server) Ready() error { return s.store.View(func(*store.Tx) error { return nil }) }
+
+// Nodes implements [api.Backend]. Whoever may read anything may read nodes.
+func (s *Server) Nodes(*http.Request) (*feasible.Index, error) { return s.scheduler.Nodes(), nil }
+
+// Fallback implements [api.Backend].
+func (s *Server) Fallback(_ http.ResponseWriter, r *http.Request) error {
+	return api.Unsupported(r, "the embedded server does not have it; for all of Nomad's API, run Tacit as a gateway with -nomad")
+}

@@ -1,0 +1,177 @@
+package embedded
+
+import (
+	"errors"
+	"net/http"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission"
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/embedded/internal/scheduler"
+	"github.com/tacit/tacit/api/embedded/internal/store"
+)
+
+// admit gives the verdict on a submission, and its job with the defaults.
+func (s *Server) admit(r *http.Request, sub *api.Submission) (*spec.Job, *spec.Report) {
+	result := s.intake.Admit(sub, s.hooks(sub)...)
+	return result.Job, s.intake.Report(sub, result, s.scheduler.Nodes(), api.Verbose(r))
+}
+
+// hooks are this back end's own.
+func (s *Server) hooks(sub *api.Submission) []admission.Hook {
+	return []admission.Hook{limits(sub.Job)}
+}
+
+func (s *Server) validate(w http.ResponseWriter, r *http.Request) error {
+	sub, err := s.intake.Read(r)
+	if err != nil {
+		return err
+	}
+	_, report := s.admit(r, sub)
+	return api.WriteJSON(w, report)
+}
+
+func (s *Server) register(w http.ResponseWriter, r *http.Request) error {
+	sub, err := s.intake.Read(r)
+	if err != nil {
+		return err
+	}
+	if sub.Job == nil || !sub.PreserveCounts && !sub.PreserveResources {
+		return s.submit(w, r, sub, nil)
+	}
+	key := store.JobKey{Namespace: sub.Namespace, ID: spec.Value(sub.Job.ID)}
+	return s.resubmit(w, r, key, func(tx *store.Tx, job *store.Job) (*api.Submission, error) {
+		if job != nil {
+			preserve(sub, tx.Spec(job, &job.Current))
+		}
+		return sub, nil
+	})
+}
+
+// preserve carries the stored counts or resources over, as was asked.
+func preserve(sub *api.Submission, stored *spec.Job) {
+	for g := range sub.Job.Groups() {
+		old, found := stored.Group(g.Name)
+		if !found {
+			continue
+		}
+		if sub.PreserveCounts {
+			g.Count = old.Count
+		}
+		for task := range g.WrittenTasks() {
+			for oldTask := range old.WrittenTasks() {
+				if sub.PreserveResources && oldTask.Name == task.Name {
+					task.Resources = oldTask.Resources
+				}
+			}
+		}
+	}
+}
+
+// submit admits a job, stores it and replies.
+func (s *Server) submit(w http.ResponseWriter, r *http.Request, sub *api.Submission, basis *uint64) error {
+	if err := checkEvalPriority(sub.EvalPriority); err != nil {
+		return err
+	}
+	job, report := s.admit(r, sub)
+	if err := api.Refusal(report); err != nil {
+		return err
+	}
+	registration := scheduler.Registration{
+		Job: job, Implicit: report.ImplicitConstraints, Source: sub.Source, Basis: basis, EvalPriority: sub.EvalPriority,
+	}
+	if sub.EnforceIndex {
+		registration.CheckIndex = &sub.JobModifyIndex
+	}
+	receipt, err := s.scheduler.Register(registration)
+	if err != nil {
+		return err
+	}
+	reply := api.RegisterResponse{
+		JobRegisterResponse: registered(receipt), ImplicitConstraints: report.ImplicitConstraints, Feasibility: report.Feasibility,
+	}
+	reply.Warnings = report.Warnings
+	return written(w, receipt.Index, reply)
+}
+
+func registered(receipt scheduler.Receipt) nomad.JobRegisterResponse {
+	reply := nomad.JobRegisterResponse{EvalID: receipt.EvalID, JobModifyIndex: receipt.JobModifyIndex}
+	if reply.LastIndex = receipt.Index; receipt.EvalID != "" {
+		reply.EvalCreateIndex = receipt.Index
+	}
+	return reply
+}
+
+const maxPriority = 100
+
+func checkEvalPriority(priority int) error {
+	if priority < 0 || priority > maxPriority {
+		return api.Errorf(http.StatusBadRequest, "the evaluation's priority is %d; use 1 to %d", priority, maxPriority)
+	}
+	return nil
+}
+
+// resubmit submits a job that is made from the stored one, which is nil if there
+// is none. Admission runs outside the writer, so if the stored job has changed
+// meanwhile it starts again.
+func (s *Server) resubmit(w http.ResponseWriter, r *http.Request, key store.JobKey, derive func(*store.Tx, *store.Job) (*api.Submission, error)) error {
+	const attempts = 20
+	for range attempts {
+		var sub *api.Submission
+		var basis uint64
+		err := s.store.View(func(tx *store.Tx) (err error) {
+			job := tx.Job(key)
+			if job != nil {
+				basis = job.Current.Index
+			}
+			sub, err = derive(tx, job)
+			return err
+		})
+		if err == nil {
+			err = s.submit(w, r, sub, &basis)
+		}
+		if !errors.Is(err, scheduler.ErrOvertaken) {
+			return err
+		}
+	}
+	return api.Errorf(http.StatusConflict, "%v", scheduler.ErrOvertaken)
+}
+
+func (s *Server) deregister(w http.ResponseWriter, r *http.Request) error {
+	purge, err := flag(r, "purge")
+	if err != nil {
+		return err
+	}
+	priority, _, err := number(r, "eval_priority")
+	if err != nil {
+		return err
+	}
+	if err := checkEvalPriority(int(priority)); err != nil {
+		return err
+	}
+	stop := s.scheduler.Stop
+	if purge {
+		stop = s.scheduler.Purge
+	}
+	receipt, err := stop(jobKey(r), int(priority))
+	if err != nil {
+		return err
+	}
+	return written(w, receipt.Index, registered(receipt))
+}
+
+func (s *Server) evaluate(w http.ResponseWriter, r *http.Request) error {
+	var req nomad.JobEvaluateRequest
+	if len(api.Body(r)) > 0 {
+		if err := api.ReadJSON(r, &req); err != nil {
+			return err
+		}
+	}
+	receipt, err := s.scheduler.Evaluate(jobKey(r), req.EvalOptions.ForceReschedule)
+	if err != nil {
+		return err
+	}
+	return written(w, receipt.Index, registered(receipt))
+}
