@@ -73,6 +73,7 @@ func (c Chain) Admit(job *spec.Job) Result {
 		}
 	}
 	result.Constraints = distinct(result.Constraints)
+	result.Diagnostics = validate.Trace(job, result.Diagnostics)
 	return result
 }
 

@@ -248,11 +248,16 @@ func outcomes(c *capability.Catalogue, job *spec.Job, rule string) (found []stri
 
 func TestEachBuiltinRuleFires(t *testing.T) {
 	covered := make(map[string]bool)
+	eager := extend(t, `driver "unused" {}`) // extending reads every file, whatever the index says
 	for _, c := range triggers {
 		covered[spec.ImplicitPrefix+c.rule] = true
 		t.Run(c.rule, func(t *testing.T) {
-			if got := outcomes(capability.Builtin(), c.job.parse(t), c.rule); !slices.Contains(got, c.want) {
+			job := c.job.parse(t)
+			if got := outcomes(capability.Builtin(), job, c.rule); !slices.Contains(got, c.want) {
 				t.Errorf("got %q, want %q", got, c.want)
+			}
+			if got, want := judge(capability.Builtin(), job), judge(eager, job); !slices.Equal(got, want) {
+				t.Errorf("loaded on demand: %q\nloaded whole: %q", got, want)
 			}
 		})
 	}

@@ -6,16 +6,6 @@
 package capability
 
 import (
-	"embed"
-	"fmt"
-	"io/fs"
-	"path"
-	"strings"
-	"sync"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/tacit/tacit/admission/capability/internal/query"
 	"github.com/tacit/tacit/admission/spec"
 )
@@ -24,9 +14,27 @@ import (
 // concurrent use.
 type Catalogue struct {
 	// Each part loads on first use: a command that admits one job pays only for
-	// the drivers in that job.
-	general func() *ruleSet
+	// the drivers and topics in that job.
+	topics  []topic
 	drivers map[string]func() *driver
+}
+
+// topic is some of the rules that belong to no driver.
+type topic struct {
+	rules func() *ruleSet
+
+	// when, if set, holds of some block of any job that the rules bear on, no
+	// later than the blocks that they are about.
+	when *query.Condition
+	kind query.Kind // of that block
+}
+
+func (t topic) arises(s *query.Scope) bool {
+	if t.when == nil || t.kind != s.Kind {
+		return t.when == nil
+	}
+	holds, err := t.when.Holds(s)
+	return holds || err != nil
 }
 
 // driver is what is known of one task driver.
@@ -50,56 +58,18 @@ type ruleSet struct {
 type match struct {
 	*rule
 	clause
-	order int // the rule's place in its set
 }
 
 func newRuleSet(rules []*rule) *ruleSet {
 	set := &ruleSet{list: rules}
-	for i, r := range rules {
+	for _, r := range rules {
 		for _, c := range r.clauses {
 			if kind, _ := r.subject(c); !r.off {
-				set.byKind[kind] = append(set.byKind[kind], match{rule: r, clause: c, order: i})
+				set.byKind[kind] = append(set.byKind[kind], match{rule: r, clause: c})
 			}
 		}
 	}
 	return set
-}
-
-//go:embed builtin
-var builtinFiles embed.FS
-
-// Builtin returns the embedded catalogue.
-func Builtin() *Catalogue { return builtin() }
-
-var builtin = sync.OnceValue(func() *Catalogue {
-	c := &Catalogue{
-		general: sync.OnceValue(func() *ruleSet { return load("builtin/nomad.hcl", "builtin/client.hcl").general() }),
-		drivers: make(map[string]func() *driver),
-	}
-	files, _ := fs.Glob(builtinFiles, "builtin/drivers/*.hcl") // the pattern is well formed
-	for _, file := range files {
-		name := strings.TrimSuffix(path.Base(file), ".hcl")
-		c.drivers[name] = sync.OnceValue(func() *driver { return load(file).driver(name) })
-	}
-	return c
-})
-
-// load reads embedded files. A fault in one is a fault of the build, which the
-// tests catch.
-func load(files ...string) *Catalogue {
-	d := &draft{builtin: true, drivers: make(map[string]*driver)}
-	for _, name := range files {
-		src, err := builtinFiles.ReadFile(name)
-		if err != nil {
-			panic(err)
-		}
-		file, diags := hclsyntax.ParseConfig(src, name, hcl.InitialPos)
-		d.diags = diags
-		if d.read(file.Body); d.diags.HasErrors() {
-			panic(fmt.Sprintf("built-in catalogue: %v", d.diags.Errs()))
-		}
-	}
-	return d.catalogue()
 }
 
 // driver returns a driver by name, or nil.

@@ -13,19 +13,8 @@ import (
 // Derive applies the rules to a job that has its defaults. The constraints
 // come in a fixed order: the whole job's, then each group's.
 func (c *Catalogue) Derive(job *spec.Job) ([]spec.Constraint, spec.Diagnostics) {
-	d := derivation{catalogue: c, diags: c.checkOptOuts(job)}
-	general := c.general()
-	query.Walk(job, c.coerce, func(s *query.Scope) {
-		if s.Kind == query.Job || s.Kind == query.Group {
-			d.owners = append(d.owners, findings{group: s.Group})
-		}
-		if s.Task.Task != nil {
-			if driver := c.driver(s.Task.Driver); driver != nil {
-				d.applyAll(driver.rules, s)
-			}
-		}
-		d.applyAll(general, s)
-	})
+	d := derivation{catalogue: c, open: make([]*ruleSet, len(c.topics)), diags: c.checkOptOuts(job)}
+	query.Walk(job, c.coerce, d.visit)
 
 	constraints := d.owners[0].settle(nil)
 	for _, group := range d.owners[1:] {
@@ -38,11 +27,31 @@ func (c *Catalogue) Derive(job *spec.Job) ([]spec.Constraint, spec.Diagnostics) 
 // derivation is the state of one call to Derive.
 type derivation struct {
 	catalogue *Catalogue
+	open      []*ruleSet // for each topic, its rules once the job has touched on it
 
 	owners     []findings // the job's, then one for each group so far
 	everyGroup []finding
 	diags      spec.Diagnostics
 	told       map[[2]string]bool
+}
+
+func (d *derivation) visit(s *query.Scope) {
+	if s.Kind == query.Job || s.Kind == query.Group {
+		d.owners = append(d.owners, findings{group: s.Group})
+	}
+	if s.Task.Task != nil {
+		if driver := d.catalogue.driver(s.Task.Driver); driver != nil {
+			d.applyAll(driver.rules, s)
+		}
+	}
+	for i, t := range d.catalogue.topics {
+		if d.open[i] == nil && t.arises(s) {
+			d.open[i] = t.rules()
+		}
+		if d.open[i] != nil {
+			d.applyAll(d.open[i], s)
+		}
+	}
 }
 
 func (d *derivation) applyAll(set *ruleSet, s *query.Scope) {
@@ -105,7 +114,7 @@ func (d *derivation) require(m *match, n need, s *query.Scope, reason string) er
 			sentence(reason), c.RTarget, driver))
 		return nil
 	}
-	if !n.fixed() && !c.Native {
+	if !c.Native && !n.fixed() {
 		if err := feasible.Validate(c); err != nil {
 			return err
 		}

@@ -47,9 +47,11 @@ func (c *Catalogue) Entries() (entries []Entry) {
 	return entries
 }
 
-// rules returns every rule, and so loads every driver.
-func (c *Catalogue) rules() []*rule {
-	rules := slices.Clone(c.general().list)
+// rules returns every rule, and so loads everything.
+func (c *Catalogue) rules() (rules []*rule) {
+	for _, t := range c.topics {
+		rules = append(rules, t.rules().list...)
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.drivers)) {
 		rules = append(rules, c.driver(name).rules.list...)
 	}

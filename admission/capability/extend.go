@@ -61,7 +61,7 @@ func (d *draft) catalogue() *Catalogue {
 		byDriver[r.driver] = append(byDriver[r.driver], r)
 	}
 	general := newRuleSet(byDriver[""])
-	c := &Catalogue{general: func() *ruleSet { return general }, drivers: make(map[string]func() *driver)}
+	c := &Catalogue{topics: []topic{{rules: func() *ruleSet { return general }}}, drivers: make(map[string]func() *driver)}
 	for name, drv := range d.drivers {
 		drv.rules = newRuleSet(byDriver[name])
 		c.drivers[name] = func() *driver { return drv }

@@ -75,9 +75,7 @@ type need struct {
 
 // fixed reports whether the need is the same for every job.
 func (n need) fixed() bool {
-	_, left := n.attribute.Constant()
-	_, right := n.value.Constant()
-	return left && right
+	return len(n.attribute.Reads()) == 0 && len(n.value.Reads()) == 0
 }
 
 // ruleName turns a label, or a driver and its option, into a rule's name.

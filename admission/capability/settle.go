@@ -20,13 +20,20 @@ type findings struct {
 	list  []finding
 }
 
-// settle appends the constraints that the findings come to: in the order of
-// their rules, without repeats, and without those that Nomad would leave out.
+// precedence is the order in which a server adds its constraints, as far as one
+// of them can displace another. Those that it does not add come first.
+var precedence = []string{"", unlessIdentical, unlessTarget, nativeAlways}
+
+// settle appends the constraints that the findings come to: without repeats,
+// and without those that Nomad would leave out. Their order does not depend on
+// where a rule is written, so moving one changes no job.
 func (f findings) settle(constraints []spec.Constraint) []spec.Constraint {
 	slices.SortStableFunc(f.list, func(a, b finding) int {
-		return cmp.Or(-cmp.Compare(a.match.driver, b.match.driver), cmp.Compare(a.match.order, b.match.order))
+		return cmp.Or(
+			cmp.Compare(slices.Index(precedence, a.match.native), slices.Index(precedence, b.match.native)),
+			cmp.Compare(a.Name, b.Name))
 	})
-	var kept []finding
+	kept := f.list[:0]
 	for _, found := range f.list {
 		found.Group = f.group.Name
 		if i := slices.IndexFunc(kept, found.joins); i >= 0 {
@@ -36,6 +43,7 @@ func (f findings) settle(constraints []spec.Constraint) []spec.Constraint {
 		}
 	}
 	start := len(constraints)
+	constraints = slices.Grow(constraints, len(kept))
 	for _, found := range kept {
 		if !f.overridden(found, constraints[start:]) {
 			constraints = append(constraints, found.Constraint)

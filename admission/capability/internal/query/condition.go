@@ -136,13 +136,7 @@ func (c *compiler) equality(node *hclsyntax.BinaryOpExpr, equal bool) test {
 		return nil
 	}
 	c.refs = append(c.refs, ref)
-	return func(s *Scope) (bool, error) {
-		have := ""
-		if v := reflect.Indirect(ref.find(s)); v.IsValid() {
-			have = v.String()
-		}
-		return (have == want) == equal, nil
-	}
+	return func(s *Scope) (bool, error) { return (ref.text(s) == want) == equal, nil }
 }
 
 func (c *compiler) mention(field, literal hcl.Expression) test {

@@ -173,57 +173,6 @@ func visit(syntax hcl.Expression, f hclsyntax.VisitFunc) hcl.Diagnostics {
 	return nil
 }
 
-// Text is an expression that gives a string.
-type Text struct {
-	expression *expression // nil for a constant
-	constant   string
-}
-
-// Literal returns a text that is always the same.
-func Literal(text string) *Text { return &Text{constant: text} }
-
-// CompileText compiles an expression that gives a string.
-func CompileText(syntax hcl.Expression) (*Text, hcl.Diagnostics) {
-	e, diags := compile(syntax, true)
-	text := &Text{expression: e}
-	if diags.HasErrors() || len(e.refs) > 0 {
-		return text, diags
-	}
-	constant, err := text.Eval(&Scope{})
-	if err != nil {
-		return text, hcl.Diagnostics{invalid(syntax.Range(), "Invalid text", "%v", err)}
-	}
-	return Literal(constant), nil
-}
-
-// Eval returns the text for a block. A nil Text is empty.
-func (t *Text) Eval(s *Scope) (string, error) {
-	if constant, ok := t.Constant(); ok {
-		return constant, nil
-	}
-	value, err := t.expression.evaluate(s, cty.String)
-	if err != nil || value.IsNull() {
-		return "", err
-	}
-	return value.AsString(), nil
-}
-
-// Constant returns the text if it is the same for every job.
-func (t *Text) Constant() (string, bool) {
-	if t == nil {
-		return "", true
-	}
-	return t.constant, t.expression == nil
-}
-
-// Reads lists the kinds of block that the text names.
-func (t *Text) Reads() []Kind {
-	if _, ok := t.Constant(); ok {
-		return nil
-	}
-	return kindsOf(t.expression.refs)
-}
-
 func kindsOf(refs []*reference) (kinds []Kind) {
 	for _, ref := range refs {
 		if !slices.Contains(kinds, ref.kind) {

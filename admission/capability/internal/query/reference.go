@@ -134,6 +134,14 @@ func (r *reference) find(s *Scope) reflect.Value {
 	return v
 }
 
+// text reads a reference to a string.
+func (r *reference) text(s *Scope) string {
+	if v := reflect.Indirect(r.find(s)); v.IsValid() {
+		return v.String()
+	}
+	return ""
+}
+
 // blank reports whether the reference reads just as it would in an empty job.
 func (r *reference) blank(s *Scope) bool {
 	v := r.find(s)

@@ -7,10 +7,10 @@
 package query
 
 import (
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 
 	nomad "github.com/hashicorp/nomad/api"
 	"github.com/zclconf/go-cty/cty"
@@ -177,9 +177,9 @@ func (s *Scope) Owner() string {
 	case s.Kind == Job:
 		return "the job"
 	case s.Task.Task == nil:
-		return fmt.Sprintf("group %q", s.Group.Name)
+		return "group " + strconv.Quote(s.Group.Name)
 	}
-	return fmt.Sprintf("task %q", s.Task.Name)
+	return "task " + strconv.Quote(s.Task.Name)
 }
 
 // Path returns the place of the block.

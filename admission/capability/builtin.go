@@ -1,0 +1,79 @@
+package capability
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"iter"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/tacit/tacit/admission/capability/internal/query"
+)
+
+//go:embed builtin
+var builtinFiles embed.FS
+
+// Builtin returns the embedded catalogue.
+func Builtin() *Catalogue { return builtin() }
+
+var builtin = sync.OnceValue(func() *Catalogue {
+	c := &Catalogue{drivers: make(map[string]func() *driver)}
+	for name, file := range embedded("builtin/drivers") {
+		c.drivers[name] = sync.OnceValue(func() *driver { return load(file).driver(name) })
+	}
+	index, diags := parse("builtin/index.hcl").JustAttributes()
+	must(diags)
+	for name, file := range embedded("builtin/rules") {
+		t := topic{rules: sync.OnceValue(func() *ruleSet { return load(file).topics[0].rules() })}
+		if attr := index[name]; attr != nil {
+			t.when, diags = query.CompileCondition(attr.Expr)
+			must(diags)
+			t.kind = slices.Max(t.when.Reads())
+		}
+		c.topics = append(c.topics, t)
+	}
+	return c
+})
+
+// embedded yields the name and the path of each file in a folder.
+func embedded(folder string) iter.Seq2[string, string] {
+	return func(yield func(name, path string) bool) {
+		entries, _ := fs.ReadDir(builtinFiles, folder)
+		for _, entry := range entries {
+			if !yield(strings.TrimSuffix(entry.Name(), ".hcl"), folder+"/"+entry.Name()) {
+				return
+			}
+		}
+	}
+}
+
+// load returns the catalogue that one embedded file makes by itself.
+func load(path string) *Catalogue {
+	d := &draft{builtin: true, drivers: make(map[string]*driver)}
+	d.read(parse(path))
+	must(d.diags)
+	return d.catalogue()
+}
+
+func parse(path string) hcl.Body {
+	src, err := builtinFiles.ReadFile(path)
+	if err != nil {
+		panic(err)
+	}
+	file, diags := hclsyntax.ParseConfig(src, path, hcl.InitialPos)
+	must(diags)
+	return file.Body
+}
+
+// must stops at a fault in an embedded file. That is a fault of the build, and
+// the tests catch it.
+func must(diags hcl.Diagnostics) {
+	if diags.HasErrors() {
+		panic(fmt.Sprintf("built-in catalogue: %v", diags.Errs()))
+	}
+}

@@ -1,0 +1,25 @@
+# The files in rules/ hold the features of a Nomad client, and the constraints
+# that a Nomad server adds by itself.
+#
+# An older client drops a field that it does not know, so it runs the task
+# without the feature or fails after placement. Such a rule is triggered by a
+# value, since a job carries every default. A feature has no rule of its own if a
+# server's constraint always keeps old clients out.
+#
+# A rule marked "native" has exactly a server's text and scope, so that the
+# gateway can tell its constraints from the user's.
+#
+# A file that is listed here is read only once a job meets the condition, which
+# keeps a command's start quick. Any other file is always read.
+
+artifact   = artifact != null
+bridge     = network.mode == "bridge"
+check      = service.check != null
+connect    = service.connect != null
+csi_plugin = task.csi_plugin != null
+enterprise = task.resources.numa != null || task.schedule != null
+network    = network.hostname != "" || network.cni != null || network.dns != null
+secrets    = task.vault != null || task.secret != null
+service    = service != null
+template   = template != null
+volume     = volume != null
