@@ -2,12 +2,16 @@ package admission
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tacit/tacit/admission/internal/suggest"
 	"github.com/tacit/tacit/admission/spec"
 )
 
 var parallelPath = spec.Path("Meta").Field(spec.MetaParallel)
+
+// maxParallelFaults bounds the search for what wrong group names may have meant.
+const maxParallelFaults = 20
 
 // parallel checks the job's parallel block. It adds no constraint: a pin
 // chooses among eligible nodes and makes none ineligible.
@@ -35,9 +39,13 @@ func parallel(job *spec.Job) (_ []spec.Constraint, diags spec.Diagnostics) {
 	if kind := spec.Value(job.Type); kind == "system" || kind == "sysbatch" {
 		refuse(parallelPath, "A %s job runs on each node by itself. Make it a batch or service job, or remove the block.", kind)
 	}
+	slices.Sort(groups)
 	listed := make(map[string]bool)
 	for _, name := range block.Groups {
-		if _, exists := job.Group(name); !exists {
+		if len(diags) >= maxParallelFaults {
+			break
+		}
+		if _, exists := slices.BinarySearch(groups, name); !exists {
 			refuse(parallelPath, "The job has no group %q.%s", name, suggest.Closest(name, groups))
 		} else if listed[name] {
 			refuse(parallelPath, "Group %q is listed twice. Use its count for more members.", name)

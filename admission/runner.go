@@ -14,22 +14,33 @@ import (
 // runner turns each group's runner block into constraints. They target labels,
 // never a node, so queued work outlives the runners that matched it.
 func (c Config) runner(job *spec.Job) (needs []spec.Constraint, diags spec.Diagnostics) {
-	judged := make(map[spec.Path]bool) // the job's block serves many groups
+	var shared *targets // the job's block is judged once, however many groups it serves
 	for g := range job.Groups() {
-		block, path, err := job.Runner(g)
-		t := targets{group: g.Name, path: path}
-		if err != nil {
-			t.refuse("Invalid runner block", "%v. It takes profile, target_labels, classes, strategy, inputs and pool.", err)
-		} else {
-			c.target(&t, block)
-		}
-		needs = append(needs, t.needs...)
-		if len(t.diags) > 0 && !judged[path] {
-			judged[path] = true
+		t := shared
+		_, own := g.Meta[spec.MetaRunner]
+		if own || shared == nil {
+			t = c.targetsOf(job, g)
 			diags = append(diags, t.diags...)
+		}
+		if !own {
+			shared = t
+		}
+		for _, target := range t.list {
+			needs = append(needs, target.constraint(g.Name))
 		}
 	}
 	return needs, diags
+}
+
+func (c Config) targetsOf(job *spec.Job, g spec.Group) *targets {
+	block, path, err := job.Runner(g)
+	t := &targets{path: path}
+	if err != nil {
+		t.refuse("Invalid runner block", "%v. It takes profile, target_labels, classes, strategy, inputs and pool.", err)
+	} else {
+		c.target(t, block)
+	}
+	return t
 }
 
 func (c Config) target(t *targets, block spec.Runner) {

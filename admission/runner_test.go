@@ -59,6 +59,7 @@ func TestFaultyTargetingIsRefusedOnce(t *testing.T) {
 		`runner { classes = ["kvm", "-kvm"] }`:                         {"class kvm", "class -kvm"},
 		`runner { classes = ["region:a", "region:b"] }`:                {"tag region:a", "tag region:b"},
 		`runner {;profile = "gpu";classes = ["-gpu"];}`:                {`from profile "gpu"`},
+		`runner { classes = [for i in range(200) : "c${i}"] }`:         {"Too many targets"},
 		`runner { classes = ["-"] }`:                                   {"Invalid class"},
 		`runner { target_labels = { "a b" = "c" } }`:                   {"Invalid target"},
 		`runner { profile = "gpus" }`:                                  {`Did you mean "gpu"?`, "gpu, p"},

@@ -24,19 +24,39 @@ func (t target) String() string { return t.text + " (from " + t.origin + ")" }
 
 // contradicts reports whether no node could match both targets.
 func (t target) contradicts(other target) bool {
-	if t.negative != other.negative {
+	switch {
+	case t.key != other.key:
+		return false
+	case t.negative != other.negative:
 		return t.value == other.value
 	}
 	return !t.negative && t.value != other.value
 }
 
-// targets gathers the constraints of one group's targets.
-type targets struct {
-	group string
-	path  spec.Path
+func (t target) constraint(group string) spec.Constraint {
+	c := spec.Constraint{
+		Name: spec.ImplicitPrefix + t.name, Group: group,
+		LTarget: "${meta." + t.key + "}", Operand: "=", RTarget: t.value,
+		Reason: fmt.Sprintf("group %q targets %s", group, t),
+	}
+	switch {
+	case t.negative:
+		c.Operand = "!=" // which a node without the key passes
+	case t.value == "":
+		c.Operand, c.RTarget = "regexp", "^$" // Nomad refuses "=" with nothing on its right
+	}
+	return c
+}
 
-	byKey map[string][]target
-	needs []spec.Constraint
+// maxTargets is far above any real block. Each target is a constraint on every
+// group that the block serves, so without it a small job could ask for millions.
+const maxTargets = 128
+
+// targets gathers what one runner block asks for.
+type targets struct {
+	path  spec.Path
+	list  []target
+	asked int
 	diags spec.Diagnostics
 }
 
@@ -74,31 +94,19 @@ func (ts *targets) addClasses(classes []string, origin string) {
 }
 
 func (ts *targets) add(t target) {
+	if ts.asked++; ts.asked > maxTargets {
+		if ts.asked == maxTargets+1 {
+			ts.refuse("Too many targets", "There are more than %d labels, classes and tags. Give the nodes one label that stands for them.", maxTargets)
+		}
+		return
+	}
 	if !isMetaKey(t.key) || strings.HasPrefix(t.value, "${") {
 		ts.refuse("Invalid target", `No node can have %s. A name is not empty and holds no space, "$", "{" or "}"; a value is plain text.`, t)
-		return
+	} else if i := slices.IndexFunc(ts.list, t.contradicts); i >= 0 {
+		ts.refuse("Contradictory targets", "No node can match both %s and %s. Remove one.", ts.list[i], t)
+	} else {
+		ts.list = append(ts.list, t)
 	}
-	if i := slices.IndexFunc(ts.byKey[t.key], t.contradicts); i >= 0 {
-		ts.refuse("Contradictory targets", "No node can match both %s and %s. Remove one.", ts.byKey[t.key][i], t)
-		return
-	}
-	if ts.byKey == nil {
-		ts.byKey = make(map[string][]target)
-	}
-	ts.byKey[t.key] = append(ts.byKey[t.key], t)
-
-	need := spec.Constraint{
-		Name: spec.ImplicitPrefix + t.name, Group: ts.group,
-		LTarget: "${meta." + t.key + "}", Operand: "=", RTarget: t.value,
-		Reason: fmt.Sprintf("group %q targets %s", ts.group, t),
-	}
-	switch {
-	case t.negative:
-		need.Operand = "!=" // which a node without the key passes
-	case t.value == "":
-		need.Operand, need.RTarget = "regexp", "^$" // Nomad refuses "=" with nothing on its right
-	}
-	ts.needs = append(ts.needs, need)
 }
 
 func (ts *targets) refuse(summary, format string, args ...any) {

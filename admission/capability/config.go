@@ -53,7 +53,7 @@ func (s *schema) check(body map[string]any) (faults []fault) {
 		case !known:
 			faults = append(faults, fault{
 				summary: UnknownOption, verb: "sets", option: name, path: spec.Path("." + name),
-				rest: ", which the driver does not have." + cmp.Or(suggest.Closest(name, s.names()), " Remove it."),
+				rest: ", which the driver does not have." + cmp.Or(suggest.Closest(name, s.names), " Remove it."),
 			})
 		case value != nil:
 			for _, f := range o.check(value) {

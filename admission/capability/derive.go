@@ -13,12 +13,13 @@ import (
 // Derive applies the rules to a job that has its defaults. The constraints
 // come in a fixed order: the whole job's, then each group's.
 func (c *Catalogue) Derive(job *spec.Job) ([]spec.Constraint, spec.Diagnostics) {
-	d := derivation{catalogue: c, open: make([]*ruleSet, len(c.topics)), diags: c.checkOptOuts(job)}
+	d := derivation{catalogue: c, open: make([]*ruleSet, len(c.topics))}
 	query.Walk(job, c.coerce, d.visit)
 
 	constraints := d.owners[0].settle(nil)
+	everyGroup := merge(d.everyGroup)
 	for _, group := range d.owners[1:] {
-		group.list = append(group.list, d.everyGroup...)
+		group.list = append(group.list, everyGroup...)
 		constraints = group.settle(constraints)
 	}
 	return constraints, d.diags
@@ -31,6 +32,7 @@ type derivation struct {
 
 	owners     []findings // the job's, then one for each group so far
 	everyGroup []finding
+	optOuts    optOuts
 	diags      spec.Diagnostics
 	told       map[[2]string]bool
 }
@@ -39,6 +41,7 @@ func (d *derivation) visit(s *query.Scope) {
 	if s.Kind == query.Job || s.Kind == query.Group {
 		d.owners = append(d.owners, findings{group: s.Group})
 	}
+	d.readOptOuts(s)
 	if s.Task.Task != nil {
 		if driver := d.catalogue.driver(s.Task.Driver); driver != nil {
 			d.applyAll(driver.rules, s)
@@ -58,7 +61,7 @@ func (d *derivation) applyAll(set *ruleSet, s *query.Scope) {
 	for i := range set.byKind[s.Kind] {
 		m := &set.byKind[s.Kind][i]
 		holds, err := m.holds(s)
-		if holds && !(m.builtin && optsOut(s, m.name)) {
+		if holds && !d.skips(s, m.name) {
 			err = d.apply(m, s)
 		}
 		// A built-in rule fails only on a value that another hook refuses, or that
@@ -120,10 +123,10 @@ func (d *derivation) require(m *match, n need, s *query.Scope, reason string) er
 		}
 	}
 	c.Reason = reason
-	if m.scope == "" {
-		c.Task = s.TaskName()
+	found := finding{Constraint: c, rule: m.rule}
+	if m.scope == "" && s.Task.Task != nil {
+		found.Task, found.written = s.Task.Name, s.Task.Constraints
 	}
-	found := finding{Constraint: c, match: m}
 	if m.scope == scopeEveryGroup || m.scope == scopeGroup && s.Kind == query.Job {
 		d.everyGroup = append(d.everyGroup, found)
 	} else {

@@ -56,6 +56,11 @@ const snapshots = `rule "firecracker-snapshots" {
   }
 }`
 
+const (
+	bigShm    = `rule "shm" {;when = task.config.shm_size > 10;deny = "Too much.";}`
+	rootLogin = `rule "root" {;when = task.config.auth.username == "root";deny = "Not as root.";}`
+)
+
 var workDir = config("raw_exec", `command = "c";args = [];work_dir = "/w"`)
 
 func skipping(s sample, rules string) sample {
@@ -117,6 +122,11 @@ func TestOperatorsExtendTheCatalogue(t *testing.T) {
 			"one warning for like blocks", `rule "perms" {;when = template.perms == "0644";warn = "Anyone can read it.";}`,
 			sample{task: "template {};template {}"}, []string{"warning: Flagged by rule (perms)"},
 		},
+		{"a comparison with an absent option", bigShm, docker(""), nil},
+		{"that comparison with the option", bigShm, docker(`shm_size = "11"`), []string{"error: Denied by rule (shm)"}},
+		{"a field of an absent block", rootLogin, docker(""), nil},
+		{"a field of a block", rootLogin, docker(`auth { username = "root" }`), []string{"error: Denied by rule (root)"}},
+		{"a field of an unknown driver's block", rootLogin, config("fc", `auth { username = "root" }`), []string{"error: Denied by rule (root)"}},
 
 		{"opting out", "", skipping(workDir, `"raw-exec-work-dir"`), []string{"warning: Built-in rule skipped"}},
 		{"opting out by a list", "", skipping(workDir, `jsonencode(["nomad-raw-exec-work-dir"])`), []string{"warning: Built-in rule skipped"}},

@@ -2,6 +2,7 @@ package capability
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,70 +16,82 @@ import (
 // built-in rules. It is meta so that Nomad's own clients can write it.
 const metaSkip = "tacit_skip"
 
-// skipped returns the rules that meta names: with commas, or as a JSON list.
-func skipped(meta map[string]string) []string {
-	list, ok := meta[metaSkip]
-	if !ok {
-		return nil
-	}
-	names := strings.FieldsFunc(list, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,[]"`, r) })
-	for i, name := range names {
-		names[i] = ruleName(name)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+// optOuts are the rules that the job, the current group and the current task skip.
+type optOuts struct {
+	job, group, task []string
+
+	rules   map[string]*rule // the whole catalogue, once some name needs looking up
+	unknown int
 }
 
-// optsOut reports whether the job, or the group or task in scope, skips a rule.
-func optsOut(s *query.Scope, name string) bool {
-	return slices.Contains(skipped(s.Job.Meta), name) ||
-		s.Group.TaskGroup != nil && slices.Contains(skipped(s.Group.Meta), name) ||
-		s.Task.Task != nil && slices.Contains(skipped(s.Task.Meta), name)
+// maxSuggestions bounds the costly search for what a wrong name may have meant.
+const maxSuggestions = 10
+
+func (d *derivation) readOptOuts(s *query.Scope) {
+	switch s.Kind {
+	case query.Job:
+		d.optOuts.job = d.skipped(s, s.Job.Meta)
+	case query.Group:
+		d.optOuts.group = d.skipped(s, s.Group.Meta)
+	case query.Task:
+		d.optOuts.task = d.skipped(s, s.Task.Meta)
+	}
 }
 
-// checkOptOuts warns of each opt-out, and refuses those that cannot be honoured.
-func (c *Catalogue) checkOptOuts(job *spec.Job) (diags spec.Diagnostics) {
-	check := func(meta map[string]string, owner spec.Path) {
-		for _, name := range skipped(meta) {
-			d := c.judgeOptOut(name)
-			d.Rule, d.Path = "opt-out", owner.Field("Meta").Field(metaSkip)
-			diags = append(diags, d)
-		}
-	}
-	check(job.Meta, "")
-	for g := range job.Groups() {
-		check(g.Meta, g.Path)
-		for t := range g.AllTasks() {
-			check(t.Meta, t.Path)
-		}
-	}
-	return diags
+func (d *derivation) skips(s *query.Scope, name string) bool {
+	o := &d.optOuts
+	return slices.Contains(o.job, name) || slices.Contains(o.group, name) || s.Task.Task != nil && slices.Contains(o.task, name)
 }
 
-func (c *Catalogue) judgeOptOut(name string) spec.Diagnostic {
-	var known []string
-	for _, r := range c.rules() {
-		switch {
-		case r.name != name:
-			known = append(known, r.name)
-		case !r.builtin:
-			return spec.Diagnostic{
-				Severity: spec.Error, Summary: "Rule cannot be skipped",
-				Detail: fmt.Sprintf("Rule %q is the operator's. A job can opt out only of built-in rules.", r.label),
-			}
-		default:
-			outcome := "The work may be placed on a node that cannot run it."
-			if r.native != "" {
-				outcome = "A Nomad server still adds its own constraint for this."
-			}
-			return spec.Diagnostic{
-				Severity: spec.Warning, Summary: "Built-in rule skipped",
-				Detail: fmt.Sprintf("The job opts out of %s%s. %s", spec.ImplicitPrefix, name, outcome),
-			}
+// skipped returns the built-in rules that meta names, with commas or as a JSON
+// list. It warns of each, and refuses any other name.
+func (d *derivation) skipped(s *query.Scope, meta map[string]string) (names []string) {
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,[]"`, r) }
+	for word := range strings.FieldsFuncSeq(meta[metaSkip], isSeparator) {
+		name := ruleName(word)
+		if slices.Contains(names, name) {
+			continue
 		}
+		verdict := d.judgeOptOut(s.Owner(), name)
+		verdict.Rule, verdict.Path = "opt-out", s.Path().Field("Meta").Field(metaSkip)
+		if d.diags = append(d.diags, verdict); verdict.Severity == spec.Warning {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (d *derivation) judgeOptOut(owner, name string) spec.Diagnostic {
+	o := &d.optOuts
+	if o.rules == nil {
+		o.rules = make(map[string]*rule)
+		for _, r := range d.catalogue.rules() {
+			o.rules[r.name] = r
+		}
+	}
+	r := o.rules[name]
+	switch {
+	case r == nil:
+		hint := ""
+		if o.unknown++; o.unknown <= maxSuggestions {
+			hint = suggest.Closest(name, slices.Sorted(maps.Keys(o.rules)))
+		}
+		return spec.Diagnostic{
+			Severity: spec.Error, Summary: "Unknown rule",
+			Detail: fmt.Sprintf(`There is no rule %q to skip.%s "tacit capability list" shows them all.`, name, hint),
+		}
+	case !r.builtin:
+		return spec.Diagnostic{
+			Severity: spec.Error, Summary: "Rule cannot be skipped",
+			Detail: fmt.Sprintf("Rule %q is the operator's. A job can opt out only of built-in rules.", r.label),
+		}
+	}
+	outcome := " The work may be placed on a node that cannot run it."
+	if r.native != "" {
+		outcome = " A Nomad server still adds its own constraint for this."
 	}
 	return spec.Diagnostic{
-		Severity: spec.Error, Summary: "Unknown rule",
-		Detail: fmt.Sprintf(`There is no rule %q to skip.%s "tacit capability list" shows them all.`, name, suggest.Closest(name, known)),
+		Severity: spec.Warning, Summary: "Built-in rule skipped",
+		Detail: sentence(owner+" opts out of "+spec.ImplicitPrefix+name) + outcome,
 	}
 }

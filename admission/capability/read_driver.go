@@ -90,12 +90,12 @@ func (d *draft) readOptions(expr hcl.Expression, base *schema, at optionPath) *s
 	for _, field := range d.fields(expr) {
 		s.options[field.Name] = d.readOption(field.Expr, s, at.child(field.Name))
 	}
-	for name, o := range s.options {
-		if o.required {
+	s.names = slices.Sorted(maps.Keys(s.options))
+	for _, name := range s.names {
+		if s.options[name].required {
 			s.required = append(s.required, name)
 		}
 	}
-	slices.Sort(s.required)
 	return s
 }
 

@@ -1,7 +1,6 @@
 package capability
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,7 +14,8 @@ import (
 // schema is the options of a driver, or of one block in its config.
 type schema struct {
 	options  map[string]option
-	required []string // in order
+	names    []string // in order
+	required []string
 }
 
 type option struct {
@@ -34,8 +34,6 @@ type shape struct {
 }
 
 var primitives = map[string]cty.Type{"string": cty.String, "number": cty.Number, "int": cty.Number, "bool": cty.Bool}
-
-func (s *schema) names() []string { return slices.Sorted(maps.Keys(s.options)) }
 
 // asList returns the elements of a list, whichever Go type a decoder gave it.
 func asList(value any) ([]any, bool) {

@@ -2,8 +2,11 @@ package capability
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
+
+	nomad "github.com/hashicorp/nomad/api"
 
 	"github.com/tacit/tacit/admission/spec"
 )
@@ -11,7 +14,10 @@ import (
 // finding is a constraint that a rule asks for.
 type finding struct {
 	spec.Constraint
-	match *match
+	rule *rule
+
+	written []*nomad.Constraint // the user's, on the task that it goes on
+	members map[string]bool     // of its set, once that has been joined with another
 }
 
 // findings are those of one group or, if the group is zero, of the whole job.
@@ -30,70 +36,76 @@ var precedence = []string{"", unlessIdentical, unlessTarget, nativeAlways}
 func (f findings) settle(constraints []spec.Constraint) []spec.Constraint {
 	slices.SortStableFunc(f.list, func(a, b finding) int {
 		return cmp.Or(
-			cmp.Compare(slices.Index(precedence, a.match.native), slices.Index(precedence, b.match.native)),
+			cmp.Compare(slices.Index(precedence, a.rule.native), slices.Index(precedence, b.rule.native)),
 			cmp.Compare(a.Name, b.Name))
 	})
-	kept := f.list[:0]
-	for _, found := range f.list {
-		found.Group = f.group.Name
-		if i := slices.IndexFunc(kept, found.joins); i >= 0 {
-			kept[i].join(found)
-		} else {
-			kept = append(kept, found)
-		}
+	var onGroup []*nomad.Constraint // the user's, then those that a server has added
+	if f.group.TaskGroup != nil {
+		onGroup = slices.Clip(f.group.Constraints)
 	}
-	start := len(constraints)
-	constraints = slices.Grow(constraints, len(kept))
-	for _, found := range kept {
-		if !f.overridden(found, constraints[start:]) {
-			constraints = append(constraints, found.Constraint)
+	for _, found := range merge(f.list) {
+		if found.Group = f.group.Name; found.Task == "" {
+			found.written = onGroup
 		}
+		if slices.ContainsFunc(found.written, found.yieldsTo) {
+			continue
+		}
+		if found.Native && found.Task == "" {
+			onGroup = append(onGroup, nomad.NewConstraint(found.LTarget, found.Operand, found.RTarget))
+		}
+		constraints = append(constraints, found.Constraint)
 	}
 	return constraints
 }
 
-// joins reports whether one constraint can state both findings of a rule.
-func (f finding) joins(other finding) bool {
-	return f.match.rule == other.match.rule && f.Task == other.Task && f.LTarget == other.LTarget &&
-		f.Operand == other.Operand && (f.RTarget == other.RTarget || f.Operand == "set_contains")
+// yieldsTo reports whether a Nomad server would leave the constraint out of a
+// list that already has c.
+func (f finding) yieldsTo(c *nomad.Constraint) bool {
+	identical := c.Operand == f.Operand && c.RTarget == f.RTarget
+	return c.LTarget == f.LTarget && (f.rule.native == unlessTarget || f.rule.native == unlessIdentical && identical)
 }
+
+// merge drops repeats from a list, in place, and joins the sets that one rule
+// requires of one target.
+func merge(list []finding) []finding {
+	kept, places := list[:0], make(map[[5]string]int)
+	for _, found := range list {
+		key := [...]string{found.Name, found.Task, found.LTarget, found.Operand, found.RTarget}
+		if found.Operand == "set_contains" {
+			key[4] = ""
+		}
+		if i, seen := places[key]; !seen {
+			places[key], kept = len(kept), append(kept, found)
+		} else if kept[i].RTarget != found.RTarget {
+			kept[i].join(found)
+		}
+	}
+	for i, found := range kept {
+		if found.members != nil {
+			kept[i].RTarget, kept[i].members = strings.Join(slices.Sorted(maps.Keys(found.members)), ","), nil
+		}
+	}
+	return kept
+}
+
+// longReason is the length at which a joined reason stops growing.
+const longReason = 200
 
 func (f *finding) join(other finding) {
-	if f.RTarget == other.RTarget {
-		return
+	if f.members == nil {
+		f.members = make(map[string]bool)
+		f.include(f.RTarget)
 	}
-	members := strings.Split(f.RTarget+","+other.RTarget, ",")
-	slices.Sort(members)
-	if joined := strings.Join(slices.Compact(members), ","); joined != f.RTarget {
-		f.RTarget, f.Reason = joined, f.Reason+"; "+other.Reason
+	if f.include(other.RTarget) && len(f.Reason) < longReason {
+		f.Reason += "; " + other.Reason
 	}
 }
 
-// overridden reports whether a Nomad server would leave a constraint of its own
-// out, because of one that the user wrote or that it added earlier.
-func (f findings) overridden(found finding, earlier []spec.Constraint) bool {
-	policy := found.match.native
-	if policy == "" || policy == nativeAlways || f.group.TaskGroup == nil {
-		return false
+// include adds to the finding's set, and reports whether that grew.
+func (f *finding) include(set string) bool {
+	before := len(f.members)
+	for member := range strings.SplitSeq(set, ",") {
+		f.members[member] = true
 	}
-	replaces := func(left, operand, right string) bool {
-		return left == found.LTarget && (policy == unlessTarget || operand == found.Operand && right == found.RTarget)
-	}
-	written := f.group.Constraints
-	if found.Task != "" {
-		written = nil
-		for _, t := range f.group.Tasks {
-			if t.Name == found.Task {
-				written = t.Constraints
-			}
-		}
-	}
-	for _, c := range written {
-		if replaces(c.LTarget, c.Operand, c.RTarget) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(earlier, func(c spec.Constraint) bool {
-		return c.Native && c.Task == found.Task && replaces(c.LTarget, c.Operand, c.RTarget)
-	})
+	return len(f.members) > before
 }

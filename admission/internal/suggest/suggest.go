@@ -14,8 +14,8 @@ func Closest(typed string, known []string) string {
 	typed = strings.ToLower(typed)
 	best, limit := "", min(3, 1+len(typed)/2)
 	for _, name := range known {
-		if len(typed) >= len(name)+limit {
-			continue // too far apart, and typed may be of any length
+		if gap := len(typed) - len(name); gap >= limit || -gap >= limit {
+			continue // too far apart to be worth measuring
 		}
 		if distance := levenshtein.Distance(typed, strings.ToLower(name), nil); distance < limit {
 			best, limit = name, distance

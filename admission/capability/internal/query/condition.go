@@ -150,18 +150,22 @@ func (c *compiler) mention(field, literal hcl.Expression) test {
 }
 
 // general leaves the expression to HCL. Most blocks set none of the fields
-// that it reads, and for those the answer is worked out only once.
+// that it reads, and for those the answer is worked out only once. If it then
+// has none, as when an absent option is compared with a number, it is false.
 func (c *compiler) general(syntax hcl.Expression) test {
 	e, diags := compile(syntax, false)
 	c.refs, c.diags = append(c.refs, e.refs...), append(c.diags, diags...)
-	whenBlank := sync.OnceValues(func() (bool, error) { return e.holds(&Scope{}) })
+	whenBlank := sync.OnceValue(func() bool {
+		holds, _ := e.holds(&Scope{})
+		return holds
+	})
 	return func(s *Scope) (bool, error) {
 		for _, ref := range e.refs {
 			if !ref.blank(s) {
 				return e.holds(s)
 			}
 		}
-		return whenBlank()
+		return whenBlank(), nil
 	}
 }
 
@@ -173,7 +177,7 @@ func (e *expression) holds(s *Scope) (bool, error) {
 // wholeReference returns the expression as a reference, if it is nothing more.
 func wholeReference(syntax hcl.Expression) *reference {
 	if node, ok := syntax.(*hclsyntax.ScopeTraversalExpr); ok {
-		if ref, _ := bind(node.Traversal); ref != nil && !ref.partial {
+		if ref, _ := bind(node.Traversal); ref != nil && ref.free == nil {
 			return ref
 		}
 	}

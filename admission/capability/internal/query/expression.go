@@ -138,7 +138,7 @@ func Vet(syntax hcl.Expression, want cty.Type) hcl.Diagnostics {
 		return diags
 	}
 	if traversal, diags := hcl.AbsTraversalForExpr(syntax); !diags.HasErrors() {
-		if ref, _ := bind(traversal); ref != nil && !ref.partial {
+		if ref, _ := bind(traversal); ref != nil && ref.free == nil {
 			value, _ = ref.value(&Scope{})
 		}
 	}

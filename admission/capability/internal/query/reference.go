@@ -16,7 +16,6 @@ import (
 )
 
 // reference is a name such as task.resources.memory, bound to the job's types.
-// It stops at a free-form value, and leaves the steps into that to HCL.
 type reference struct {
 	names []string // the block's, then one for each step
 	kind  Kind
@@ -24,7 +23,9 @@ type reference struct {
 	typ   reflect.Type
 	path  spec.Path // from the block
 
-	partial  bool // steps were left to HCL
+	// free holds the steps into a free-form value, which have no type to bind to.
+	free []string
+
 	nullable bool // it is compared with null, so reads as null when unset
 	strict   bool // it is inside try or can, so an absent value is an error
 }
@@ -42,11 +43,12 @@ func bind(traversal hcl.Traversal) (*reference, *hcl.Diagnostic) {
 	}
 	for _, next := range traversal[1:] {
 		name, ok := stepName(next)
-		if !ok || r.typ.Kind() == reflect.Interface {
-			r.partial = true
-			break
-		}
-		if !r.descend(name) {
+		switch {
+		case !ok:
+			return nil, invalid(next.SourceRange(), "Invalid index", "An index is a string or a number.")
+		case r.typ.Kind() == reflect.Interface:
+			r.names, r.free = append(r.names, name), append(r.free, name)
+		case !r.descend(name):
 			known := slices.Sorted(maps.Keys(fieldsOf(r.typ)))
 			return nil, invalid(next.SourceRange(), "Unknown field", "%s has no field %q.%s", r, name, suggest.Closest(name, known))
 		}
@@ -173,6 +175,7 @@ func isUnset(v reflect.Value) bool {
 // inside try and can, is not found.
 func (r *reference) value(s *Scope) (_ cty.Value, found bool) {
 	v := r.find(s)
+	var value cty.Value
 	switch {
 	case !v.IsValid() && r.strict:
 		return cty.NilVal, false
@@ -181,9 +184,26 @@ func (r *reference) value(s *Scope) (_ cty.Value, found bool) {
 	case !v.IsValid():
 		return toValue(reflect.Zero(reflect.PointerTo(r.typ))), true
 	case r.kind == Task && len(r.names) > 1 && r.names[1] == "config":
-		return r.config(s), true
+		value = r.config(s)
+	default:
+		value = toValue(v)
 	}
-	return toValue(v), true
+	for _, name := range r.free {
+		if value, found = member(value, name); !found {
+			return null, !r.strict
+		}
+	}
+	return value, true
+}
+
+// member steps into a free-form value. A name reaches through a list of one
+// object, which is how a block is stored.
+func member(value cty.Value, name string) (cty.Value, bool) {
+	if _, err := strconv.Atoi(name); err != nil && value.Type().IsTupleType() && value.LengthInt() == 1 {
+		value = value.Index(cty.Zero)
+	}
+	value, diags := hcl.Index(value, cty.StringVal(name), nil)
+	return value, !diags.HasErrors()
 }
 
 // config reads a task's config, or one option of it, as the driver would.

@@ -163,14 +163,6 @@ func enter[T any](s *Scope, kind Kind, block *T, at place) {
 	}
 }
 
-// TaskName returns the name of the task around the block, if there is one.
-func (s *Scope) TaskName() string {
-	if s.Task.Task == nil {
-		return ""
-	}
-	return s.Task.Name
-}
-
 // Owner names the job, group or task that holds the block, as in `task "web"`.
 func (s *Scope) Owner() string {
 	switch {
