@@ -62,7 +62,7 @@ func (p *parser) apiJob(src Source) (*spec.Job, hcl2.Diagnostics) {
 		return nil, nil
 	}
 	if diags := syntax.CheckJSON(src.Data, src.Name); diags != nil {
-		return nil, explain(src, diags)
+		return nil, explainSyntax(src, diags)
 	}
 	object := unwrap(src.Data)
 	if !object.IsObject() {

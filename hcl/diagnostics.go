@@ -21,6 +21,7 @@ const (
 // A hostile file must not earn a reply far larger than itself.
 const (
 	mostDiagnostics = 200
+	mostLocated     = 5000
 	longestText     = 1000
 )
 
@@ -95,10 +96,11 @@ func fileError(name, rule, summary, detail string) spec.Diagnostics {
 }
 
 // Locate gives each diagnostic that has no Range the place where its Path is
-// written or, if it is not written, where its nearest ancestor is.
+// written or, if it is not written, where its nearest ancestor is. Past the
+// first 5,000, diagnostics keep only their Path.
 func (f *File) Locate(diags spec.Diagnostics) {
 	var find func(path string) hcl2.Range
-	for i, d := range diags {
+	for i, d := range diags[:min(len(diags), mostLocated)] {
 		if d.Range != nil {
 			continue
 		}

@@ -1,58 +1,111 @@
 package hcl
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	hcl2 "github.com/hashicorp/hcl/v2"
 
 	"github.com/tacit/tacit/hcl/internal/problem"
 )
 
-// explain names the cause of syntax errors that come from a file being
-// something other than HCL2: a template, or HCL1.
-func explain(src Source, diags hcl2.Diagnostics) hcl2.Diagnostics {
-	if !diags.HasErrors() {
-		return diags
-	}
-	shown := diags[:min(len(diags), mostDiagnostics)]
-	for _, d := range shown {
+// explainSyntax names the cause of syntax errors that come from a file being
+// something other than HCL2, such as a template or HCL1.
+func explainSyntax(src Source, diags hcl2.Diagnostics) hcl2.Diagnostics {
+	for _, d := range diags[:min(len(diags), mostDiagnostics)] {
 		if d.Subject == nil {
 			continue
 		}
-		if marker := templateMarker().FindString(lineAt(src.Data, d.Subject.Start)); marker != "" {
-			return problem.At(*d.Subject, "Unrendered template",
-				"%s belongs to a template language such as Nomad Pack, Levant, Jinja or ERB. Render the file first, and pass the result.", strings.TrimSpace(marker))
+		line := lineAt(src.Data, d.Subject.Start)
+		if strings.HasPrefix(line, "<<<<<<< ") {
+			return problem.At(*d.Subject, "Unresolved merge conflict", "Choose one side, and remove the conflict's markers.")
 		}
-	}
-	for _, d := range shown {
-		if d.Subject == nil {
-			continue
+		if r, _ := utf8.DecodeRune(src.Data[min(d.Subject.Start.Byte, len(src.Data)):]); r >= utf8.RuneSelf && unicode.In(r, unicode.Z, unicode.Cf) {
+			return problem.At(*d.Subject, "Invalid character", "This line holds %U, which is invisible or looks like a space. Delete it, or type a plain space.", r)
 		}
-		if remedy := hcl1Remedy(d, lineAt(src.Data, d.Subject.Start)); remedy != "" {
+		if marker := placeholder(d, line); marker != "" {
+			return problem.At(*d.Subject, unrendered, "%s", renderFirst(marker)) // the other errors follow from it
+		}
+		if remedy := hcl1Remedy(d, line); remedy != "" {
 			d.Detail = "This is HCL1 syntax, which Nomad no longer reads. " + remedy
 		}
 	}
 	return diags
 }
 
-var templateMarker = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\[\[-?\s*(\.|\$|[a-zA-Z_]+[ .\]]).*?\]\]|\{\{.*?\}\}|\{%.*?%\}|<%.*?%>`)
+// explainValues does the same for a template that happens to be well formed.
+func explainValues(src Source, diags hcl2.Diagnostics) hcl2.Diagnostics {
+	for _, d := range diags[:min(len(diags), mostDiagnostics)] {
+		if d.Subject == nil || d.Subject.Filename != src.Name || d.Summary != "Unsuitable value" {
+			continue
+		}
+		if marker := patterns().action.FindString(lineAt(src.Data, d.Subject.Start)); marker != "" {
+			d.Summary, d.Detail = unrendered, d.Detail+" "+renderFirst(marker)
+		}
+	}
+	return diags
+}
+
+const unrendered = "Unrendered template"
+
+func renderFirst(marker string) string {
+	return fmt.Sprintf("%s looks like a placeholder for a tool such as Nomad Pack, Levant, Jinja or Terraform's templatefile. "+
+		"Render the template first, and pass the result.", marker)
+}
+
+var patterns = sync.OnceValue(func() (p struct{ action, substitution *regexp.Regexp }) {
+	p.action = regexp.MustCompile(`\[\[-?\s*(/\*|\$|\.|[a-zA-Z_]\w*[ .\]]).*?(\]\]?|$)|\{\{.*?(\}\}|$)|\{%.*?%\}|\{#.*?#\}|<%.*?%>`)
+	p.substitution = regexp.MustCompile(`[$%]\{[^}]*\}|\$[A-Za-z_]\w*`)
+	return p
 })
+
+// placeholder returns the template action that a syntax error stems from, if any.
+func placeholder(d *hcl2.Diagnostic, line string) string {
+	for _, span := range patterns().action.FindAllStringIndex(line, -1) {
+		// Within quotes, braces are more likely for Nomad's own template block.
+		if line[span[0]] != '{' || !isQuoted(line, span[0]) || !strings.HasPrefix(strings.TrimSpace(line), "data") {
+			if d.Subject.Start.Column > span[0] && d.Subject.Start.Column <= span[1] {
+				return line[span[0]:span[1]]
+			}
+		}
+	}
+	for _, span := range patterns().substitution.FindAllStringIndex(line, -1) {
+		inLabel := d.Summary == "Invalid string literal"
+		if marker := line[span[0]:span[1]]; (inLabel || !isQuoted(line, span[0])) && d.Subject.Start.Column > span[0] && d.Subject.Start.Column <= span[1] && !isOwn(marker) {
+			return marker
+		}
+	}
+	return ""
+}
+
+func isQuoted(line string, at int) bool { return strings.Count(line[:at], `"`)%2 == 1 }
+
+// isOwn reports whether an interpolation is meant for Nomad, and only misplaced.
+func isOwn(marker string) bool {
+	root, _, dotted := strings.Cut(strings.Trim(marker, "${} "), ".")
+	return strings.HasPrefix(root, "NOMAD_") || dotted && strings.Contains(" var local attr meta node env ", " "+root+" ")
+}
 
 func hcl1Remedy(d *hcl2.Diagnostic, line string) string {
 	switch d.Summary {
 	case "Invalid argument name":
 		return `Remove the quotes from the key or, if it holds dots, write the block as a map: name = { "a.b" = ... }.`
+	case "Argument or block definition required":
+		if key, _, assigned := strings.Cut(line, "="); assigned && strings.Contains(key, ".") {
+			return `For a key with dots, write the block as a map: name = { "a.b" = ... }.`
+		}
 	case "Unexpected comma after argument":
 		return "Remove the comma, and put each argument on its own line."
 	case "Attribute redefined":
-		return "Set each argument once. " + d.Detail
+		return d.Detail
 	case "Invalid single-argument block definition", "Argument definition required":
 		return "Put each argument and nested block on its own line."
 	case "Missing key/value separator":
-		if strings.HasSuffix(strings.TrimSpace(line), "{") {
+		if strings.Contains(line, "{") {
 			return "Inside a value, write name = { ... } with an equals sign."
 		}
 	}

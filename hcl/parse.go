@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	hcl2 "github.com/hashicorp/hcl/v2"
@@ -128,14 +129,14 @@ func (p *parser) parse(src Source) *File {
 	switch {
 	case !isJSON(src.Data):
 		body, syntaxDiags := syntax.Native(src.Data, src.Name, p.ev.Meter)
-		p.report(explain(src, syntaxDiags))
+		p.report(explainSyntax(src, syntaxDiags))
 		if inputs, ok := p.inputs(); ok && body != nil {
 			p.ev.Source = src.Data
 			file.Job, file.origin, diags = decode.Native(body, p.ev, inputs)
 		}
 	case isJSONSyntax(src.Data):
 		root, syntaxDiags := syntax.JSON(src.Data, src.Name, true, p.ev.Meter)
-		p.report(syntaxDiags)
+		p.report(explainSyntax(src, syntaxDiags))
 		if inputs, ok := p.inputs(); ok && root != nil {
 			file.Job, file.origin, diags = decode.JSON(root, p.ev, inputs)
 		}
@@ -143,15 +144,15 @@ func (p *parser) parse(src Source) *File {
 		file.Format = FormatJSON
 		file.Job, diags = p.apiJob(src)
 	}
-	p.report(diags)
+	p.report(explainValues(src, diags))
 	return file
 }
 
 // isJSON reports whether text opens as a JSON object or array does, and as no
-// HCL file can. Two braces open a template's action.
+// HCL file can. Some pairs of characters open a template's action instead.
 func isJSON(text []byte) bool {
 	text = bytes.TrimLeft(text, " \t\r\n")
-	if len(text) > 1 && strings.Contains("{{ {% {# [[", string(text[:2])) && text[1] != ' ' {
+	if len(text) > 1 && slices.Contains([]string{"{{", "{%", "{#", "[["}, string(text[:2])) {
 		return false
 	}
 	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
@@ -172,7 +173,7 @@ func (p *parser) inputs() (inputs []eval.Input, ok bool) {
 	for _, assignment := range p.opts.Vars {
 		name, text, found := strings.Cut(assignment, "=")
 		if !found {
-			p.report(problem.At(fileStart("-var "+name), "Invalid variable assignment", "Write it as name=value."))
+			p.report(problem.Warning(fileStart("-var "+name), "Variable flag has no effect", "Write it as name=value."))
 			continue
 		}
 		inputs = append(inputs, eval.Input{Name: name, Text: text, Range: fileStart("-var " + name)})
@@ -197,6 +198,7 @@ func (p *parser) varFile(file Source) (inputs []eval.Input) {
 		return inputs
 	}
 	body, diags := syntax.Native(text, file.Name, p.ev.Meter)
+	diags = explainSyntax(file, diags)
 	if body != nil {
 		inputs, diags = decode.Inputs(body)
 	}

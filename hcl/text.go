@@ -10,8 +10,9 @@ import (
 )
 
 // Text returns the UTF-8 text of a file as editors and shells save it: with or
-// without a byte order mark, in UTF-8, UTF-16 or UTF-32. Line endings are left
-// alone, and so are stray bytes, which a comment may hold.
+// without a byte order mark, in UTF-8, UTF-16 or UTF-32. Lines that all end in
+// a lone CR get LF instead. CRLF is left alone, since Nomad keeps it in heredocs,
+// and so are stray bytes, which a comment may hold.
 func Text(name string, data []byte) ([]byte, spec.Diagnostics) {
 	if width, order := wideEncoding(data); width > 1 {
 		var ok bool
@@ -27,10 +28,17 @@ func Text(name string, data []byte) ([]byte, spec.Diagnostics) {
 	if bytes.IndexByte(data[:min(len(data), sniffed)], 0) >= 0 {
 		return nil, fileError(name, ruleParse, "Not a text file", "The file holds binary data. If it is compressed or an archive, unpack it first.")
 	}
+	data = bytes.TrimSuffix(data, []byte(dosEndMark))
+	if bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(data, []byte{'\r'}, []byte{'\n'})
+	}
 	return data, nil
 }
 
-const byteOrderMark = "\ufeff"
+const (
+	byteOrderMark = "\ufeff"
+	dosEndMark    = "\x1a"
+)
 
 // wideEncoding recognises UTF-16 and UTF-32 by a first character that is a byte
 // order mark or ASCII.

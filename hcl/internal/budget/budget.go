@@ -88,6 +88,9 @@ func (m *Meter) Exhausted() bool { return m.refusal != nil }
 // Refusal names the limit that was passed, if any.
 func (m *Meter) Refusal() hcl.Diagnostics { return m.refusal }
 
+// Name returns the steps needed to look up a name, which are none unless it is absurdly long.
+func Name(name string) int { return len(name) / 64 }
+
 // Numeral returns the steps needed to read a number of so many digits.
 func Numeral(digits int) float64 { return float64(digits) * float64(digits) / 20_000 }
 

@@ -3,6 +3,7 @@ package budget
 import (
 	"math"
 	"math/big"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -43,7 +44,7 @@ func (m *Meter) measure(v cty.Value, depth int, size *Size) bool {
 	case !v.IsKnown() || v.IsNull():
 		return m.measureType(ty, depth, size)
 	case ty == cty.String:
-		size.Bytes += float64(len(v.AsString()))
+		size.Cost = size.Plus(text(v.AsString()))
 	case ty == cty.Number:
 		size.Steps += printing(v.AsBigFloat())
 	case ty.IsCollectionType() && v.LengthInt() == 0:
@@ -60,17 +61,27 @@ func (m *Meter) measureElements(v cty.Value, depth int, size *Size) bool {
 	for it := v.ElementIterator(); it.Next(); {
 		key, element := it.Element()
 		if keyed {
-			size.Cost = size.Plus(Cost{Steps: Element, Bytes: float64(len(key.AsString()))})
+			size.Cost = size.Plus(text(key.AsString())).Plus(Cost{Steps: 2 * Element})
 		}
 		if !m.measure(element, depth, size) {
 			return false
 		}
 	}
-	if v.Type().IsSetType() { // every visit sorts a set anew
-		once := size.Steps - before.Steps + (size.Bytes-before.Bytes)/16
-		size.Steps += once * 2 * math.Log2(float64(v.LengthInt()+1))
+	if v.Type().IsSetType() {
+		size.Steps += Set(size.Minus(before), float64(v.LengthInt())).Steps
 	}
 	return true
+}
+
+// Set returns the cost of using a set of n members, which cost so much to visit
+// once. Every use sorts them anew, and their hashes can be made to collide.
+func Set(members Cost, n float64) Cost {
+	return Cost{Steps: (members.Steps + members.Bytes/32) * (2*math.Log2(n+1) + n/3)}
+}
+
+// text returns the cost of a string, which go-cty normalises slowly beyond ASCII.
+func text(s string) Cost {
+	return Cost{Steps: float64(len(s)-utf8.RuneCountInString(s)) / 2, Bytes: float64(len(s))}
 }
 
 // measureType covers values that are small but whose type is not.
@@ -99,7 +110,7 @@ func (m *Meter) measureType(ty cty.Type, depth int, size *Size) bool {
 // printing returns the steps needed to write a number in decimal, which is also
 // how fractions are compared. It grows with the square of the exponent.
 func printing(n *big.Float) float64 {
-	const fraction = 60
+	const fraction = 100
 	words := math.Abs(float64(n.MantExp(nil))) / 32
 	if n.IsInt() {
 		return words * words

@@ -7,8 +7,8 @@ import (
 	nomad "github.com/hashicorp/nomad/api"
 )
 
-// Shorthands are attributes that stand for an operator and its value.
-type Shorthands struct {
+// shorthands are attributes that stand for an operator and its value.
+type shorthands struct {
 	SetContains    *string `hcl:"set_contains,optional"`
 	SetContainsAll *string `hcl:"set_contains_all,optional"`
 	SetContainsAny *string `hcl:"set_contains_any,optional"`
@@ -39,11 +39,11 @@ func (d *decoder) apply(operator, value *string, at *Origin, weakestFirst ...sho
 
 type constraintForm struct {
 	nomad.Constraint
-	Shorthands
-	DistinctHosts    *string `hcl:"distinct_hosts,optional"`
+	shorthands
+	DistinctHosts    *bool   `hcl:"distinct_hosts,optional"`
 	DistinctProperty *string `hcl:"distinct_property,optional"`
-	IsSet            *string `hcl:"is_set,optional"`
-	IsNotSet         *string `hcl:"is_not_set,optional"`
+	IsSet            *bool   `hcl:"is_set,optional"`
+	IsNotSet         *bool   `hcl:"is_not_set,optional"`
 }
 
 func (c *constraintForm) finish(d *decoder, at *Origin) {
@@ -51,31 +51,26 @@ func (c *constraintForm) finish(d *decoder, at *Origin) {
 		shorthand{nomad.ConstraintVersion, c.Version}, shorthand{nomad.ConstraintSemver, c.Semver},
 		shorthand{nomad.ConstraintRegex, c.Regexp}, shorthand{nomad.ConstraintSetContains, c.SetContains})
 	if c.DistinctHosts != nil {
-		distinct, err := strconv.ParseBool(*c.DistinctHosts)
-		if err != nil {
-			d.fail(at.attribute(nomad.ConstraintDistinctHosts), "Unsuitable value", `"distinct_hosts" must be true or false.`)
-		}
-		c.Operand, c.RTarget = nomad.ConstraintDistinctHosts, strconv.FormatBool(distinct)
+		c.Operand, c.RTarget = nomad.ConstraintDistinctHosts, strconv.FormatBool(*c.DistinctHosts)
 	}
 	if c.DistinctProperty != nil && *c.DistinctProperty != "" {
 		c.Operand, c.LTarget = nomad.ConstraintDistinctProperty, *c.DistinctProperty
 	}
 	c.Operand = cmp.Or(c.Operand, "=")
 
-	for _, s := range []shorthand{
-		{nomad.ConstraintSetContainsAll, c.SetContainsAll}, {nomad.ConstraintSetContainsAny, c.SetContainsAny},
-		{nomad.ConstraintAttributeIsSet, c.IsSet}, {nomad.ConstraintAttributeIsNotSet, c.IsNotSet},
+	for _, name := range [...]string{
+		nomad.ConstraintSetContainsAll, nomad.ConstraintSetContainsAny, nomad.ConstraintAttributeIsSet, nomad.ConstraintAttributeIsNotSet,
 	} {
-		if s.value != nil {
-			d.warn(at.attribute(s.operator), "Argument has no effect",
-				"Nomad drops %q when it is written as an argument of a constraint. Write operator = %[1]q.", s.operator)
+		if attr, written := at.block.Body.Attributes[name]; written {
+			d.warn(attr.SrcRange, "Argument has no effect", "Nomad drops %q as an argument of a constraint. Write operator = %[1]q.", name)
 		}
 	}
 }
 
 type affinityForm struct {
 	nomad.Affinity
-	Shorthands
+	shorthands
+	Weight *float64 `hcl:"weight,optional"`
 }
 
 func (a *affinityForm) finish(d *decoder, at *Origin) {
@@ -84,4 +79,11 @@ func (a *affinityForm) finish(d *decoder, at *Origin) {
 		shorthand{nomad.ConstraintRegex, a.Regexp}, shorthand{nomad.ConstraintSetContainsAny, a.SetContainsAny},
 		shorthand{nomad.ConstraintSetContainsAll, a.SetContainsAll}, shorthand{nomad.ConstraintSetContains, a.SetContains})
 	a.Operand = cmp.Or(a.Operand, "=")
+	if a.Weight == nil {
+		return
+	}
+	a.Affinity.Weight = new(int8(int64(*a.Weight)))
+	if read := *a.Affinity.Weight; float64(read) != *a.Weight {
+		d.warn(at.attribute("weight"), "Weight is misread", "Nomad reads %v as %d. Write a whole number from -100 to 100.", *a.Weight, read)
+	}
 }

@@ -30,7 +30,7 @@ type decoder struct {
 
 func (d *decoder) report(diags hcl.Diagnostics) {
 	for _, diag := range diags {
-		if diag.Subject == nil || d.Meter.Steps(budget.Diagnostic, *diag.Subject) {
+		if d.Meter.Spend(budget.Cost{Steps: budget.Diagnostic, Bytes: float64(len(diag.Detail))}, spec.Value(diag.Subject)) {
 			d.diags = append(d.diags, diag)
 		}
 	}
@@ -71,11 +71,10 @@ func (d *decoder) block(p *plan, b *hclsyntax.Block, scope *hcl.EvalContext) (re
 	target := reflect.New(p.typ)
 	if p.label != nil && len(b.Labels) > 0 {
 		setLabel(target.Elem().FieldByIndex(p.label.index), b.Labels[0])
-		d.Meter.Spend(budget.Cost{Bytes: float64(len(b.Labels[0]))}, b.TypeRange)
 	}
-	if d.Meter.Steps(budget.Block, b.TypeRange) {
+	if d.affordHeader(b) {
 		d.attributes(target.Elem(), at, scope)
-		for nested, scope := range d.expand(b.Body.Blocks, scope) {
+		for nested, scope := range d.expand(at, scope) {
 			d.nested(target.Elem(), at, nested, scope)
 		}
 	}
@@ -85,6 +84,15 @@ func (d *decoder) block(p *plan, b *hclsyntax.Block, scope *hcl.EvalContext) (re
 		target = target.Elem().Field(0).Addr()
 	}
 	return target, at
+}
+
+// affordHeader pays for a block and its names. Each label is a level in a free-form body.
+func (d *decoder) affordHeader(b *hclsyntax.Block) bool {
+	cost := budget.Cost{Steps: float64(budget.Block * max(1, len(b.Labels))), Bytes: float64(len(b.Type))}
+	for _, label := range b.Labels {
+		cost.Bytes += float64(len(label))
+	}
+	return d.Meter.Spend(cost, b.TypeRange)
 }
 
 func setLabel(target reflect.Value, label string) {
@@ -98,12 +106,14 @@ func setLabel(target reflect.Value, label string) {
 func (d *decoder) attributes(target reflect.Value, at *Origin, scope *hcl.EvalContext) {
 	for _, attr := range inOrder(at.block.Body) {
 		switch f, known := at.plan.byName[attr.Name]; {
+		case d.Meter.Exhausted():
+			return
 		case !known:
 			d.unknown("argument", attr.Name, attr.NameRange, at)
 		case f.kind != attribute && !f.assignable:
 			d.fail(attr.NameRange, "Unsupported argument", "%q is a block. Write it as %[1]s { ... }, without the equals sign.", attr.Name)
 		default:
-			d.assign(target.FieldByIndex(f.index), attr, scope)
+			d.assign(target.FieldByIndex(f.index), attr, f.nullable, scope)
 		}
 	}
 	for _, f := range at.plan.required {
@@ -113,8 +123,8 @@ func (d *decoder) attributes(target reflect.Value, at *Origin, scope *hcl.EvalCo
 	}
 }
 
-func (d *decoder) assign(target reflect.Value, attr *hclsyntax.Attribute, scope *hcl.EvalContext) {
-	if value, ok := d.value(attr.Expr, scope); ok {
+func (d *decoder) assign(target reflect.Value, attr *hclsyntax.Attribute, nullable bool, scope *hcl.EvalContext) {
+	if value, ok := d.value(attr.Expr, scope); ok && (!nullable || !value.IsNull()) {
 		if err := d.store(target, value, attr.Expr.Range()); err != nil {
 			d.fail(attr.Expr.Range(), "Unsuitable value", "%q %v.", attr.Name, err)
 		}
@@ -152,11 +162,26 @@ func (d *decoder) nested(parent reflect.Value, in *Origin, b *hclsyntax.Block, s
 		in.set(f.goName, []*Origin{{block: b}})
 		return
 	}
+	before := len(d.diags)
 	value, at := d.block(f.plan, b, scope)
+	if in.block.Type == "group" && (b.Type == "vault" || b.Type == "secret") {
+		overlook(d.diags[before:])
+	}
 	if mayName && len(b.Labels) == 1 {
 		d.job.SetLabel(value.Interface().(*nomad.Constraint), b.Labels[0])
 	}
 	d.attach(target, f, value, in, at)
+}
+
+// overlook turns errors into warnings where Nomad carries on without a word, so
+// that a job which runs today is not refused.
+func overlook(diags hcl.Diagnostics) {
+	for _, d := range diags {
+		if d.Severity == hcl.DiagError && d.Summary != eval.NoFiles {
+			d.Severity = hcl.DiagWarning
+			d.Detail += " In this block Nomad silently drops it."
+		}
+	}
 }
 
 func (d *decoder) attach(target reflect.Value, f *field, value reflect.Value, in, at *Origin) {
@@ -208,17 +233,11 @@ func (d *decoder) checkRepeat(in *Origin, f *field, b *hclsyntax.Block) {
 	switch earlier := in.list(f.goName); {
 	case len(earlier) == 0:
 	case b.Type == "vault" && in.block.Type == "group":
-		d.replaced(earlier[0], &Origin{block: b})
+		d.warn(b.DefRange(), "Block is repeated", "This replaces the vault block on line %d. Merge them.", earlier[0].block.TypeRange.Start.Line)
 	default:
 		d.fail(b.TypeRange, "Duplicate "+b.Type+" block",
 			"Only one is allowed here, and there is one on line %d. Merge them.", earlier[0].block.TypeRange.Start.Line)
 	}
-}
-
-// replaced warns of a block that Nomad lets a later one overwrite.
-func (d *decoder) replaced(earlier, later *Origin) {
-	d.warn(later.block.DefRange(), "Block is repeated",
-		"This replaces the %s block on line %d. Remove one of them.", later.block.Type, earlier.block.TypeRange.Start.Line)
 }
 
 // affordCopies pays for using decoded blocks once more.
@@ -233,11 +252,11 @@ func (d *decoder) affordCopies(blocks []*Origin) bool {
 
 // mapBlock decodes a block whose keys are the author's own.
 func (d *decoder) mapBlock(target reflect.Value, f *field, b *hclsyntax.Block, scope *hcl.EvalContext) {
-	if !d.Meter.Steps(budget.Block, b.TypeRange) {
+	if !d.affordHeader(b) {
 		return
 	}
 	if f.kind == freeBlock {
-		target.Set(reflect.ValueOf(d.freeForm(b.Body, scope, true)))
+		target.Set(reflect.ValueOf(d.freeForm(b.Body, scope, 0)))
 		return
 	}
 	for _, nested := range b.Body.Blocks {
@@ -248,7 +267,7 @@ func (d *decoder) mapBlock(target reflect.Value, f *field, b *hclsyntax.Block, s
 	for _, attr := range inOrder(b.Body) {
 		d.Meter.Spend(budget.Cost{Steps: budget.Element, Bytes: float64(len(attr.Name))}, attr.NameRange)
 		element.SetZero()
-		d.assign(element, attr, scope)
+		d.assign(element, attr, false, scope)
 		target.SetMapIndex(reflect.ValueOf(&attr.Name).Elem(), element)
 	}
 }

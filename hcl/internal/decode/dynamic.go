@@ -13,11 +13,11 @@ import (
 	"github.com/tacit/tacit/hcl/internal/eval"
 )
 
-// expand yields blocks, each with its scope, with every dynamic block replaced
+// expand yields the blocks within one, each with its scope, with every dynamic block replaced
 // by those that it generates.
-func (d *decoder) expand(blocks hclsyntax.Blocks, scope *hcl.EvalContext) iter.Seq2[*hclsyntax.Block, *hcl.EvalContext] {
+func (d *decoder) expand(in *Origin, scope *hcl.EvalContext) iter.Seq2[*hclsyntax.Block, *hcl.EvalContext] {
 	return func(yield func(*hclsyntax.Block, *hcl.EvalContext) bool) {
-		for _, b := range blocks {
+		for _, b := range in.block.Body.Blocks {
 			if d.Meter.Exhausted() {
 				return
 			}
@@ -25,7 +25,7 @@ func (d *decoder) expand(blocks hclsyntax.Blocks, scope *hcl.EvalContext) iter.S
 				if !yield(b, scope) {
 					return
 				}
-			} else if g, ok := d.generator(b); ok && !d.generate(g, scope, yield) {
+			} else if g, ok := d.generator(in, b); ok && !d.generate(g, scope, yield) {
 				return
 			}
 		}
@@ -40,7 +40,7 @@ type generator struct {
 	iterator string
 }
 
-func (d *decoder) generator(b *hclsyntax.Block) (g generator, ok bool) {
+func (d *decoder) generator(in *Origin, b *hclsyntax.Block) (g generator, ok bool) {
 	before := len(d.diags)
 	if !d.Meter.Steps(budget.Block, b.TypeRange) || !d.checkLabels(b, true) {
 		return g, false
@@ -50,6 +50,7 @@ func (d *decoder) generator(b *hclsyntax.Block) (g generator, ok bool) {
 	if g.forEach == nil {
 		d.fail(b.DefRange(), "Missing required argument", `The dynamic block needs "for_each".`)
 	}
+	d.checkGenerated(in, b, g.labels)
 	if expr := expression(b, "iterator"); expr != nil {
 		if g.iterator = hcl.ExprAsKeyword(expr); g.iterator == "" {
 			d.fail(expr.Range(), "Invalid iterator", "The iterator is a single name, without quotes.")
@@ -64,6 +65,26 @@ func (d *decoder) generator(b *hclsyntax.Block) (g generator, ok bool) {
 	return g, len(d.diags) == before && !d.Meter.Exhausted()
 }
 
+// checkGenerated judges a dynamic block's header, whether or not it yields anything.
+func (d *decoder) checkGenerated(in *Origin, b *hclsyntax.Block, labels hclsyntax.Expression) {
+	name := b.Labels[0]
+	f, known := in.plan.byName[name]
+	if !known || f.kind == attribute {
+		d.unknown("block", name, b.LabelRanges[0], in)
+		return
+	}
+	_, listed := labels.(*hclsyntax.TupleConsExpr)
+	switch labelled := f.plan != nil && f.plan.label != nil; {
+	case labels == nil && labelled:
+		d.fail(b.DefRange(), "Missing required argument", `A %s block has a name, so the dynamic block needs "labels".`, name)
+	case labels == nil:
+	case !labelled && name != "constraint":
+		d.fail(labels.Range(), "Unsupported argument", `A %s block takes no label. Remove "labels".`, name)
+	case !listed:
+		d.fail(labels.Range(), "Unsuitable value", `"labels" must be written as a list, in brackets.`)
+	}
+}
+
 func (d *decoder) generate(g generator, scope *hcl.EvalContext, yield func(*hclsyntax.Block, *hcl.EvalContext) bool) bool {
 	collection, ok := d.value(g.forEach, scope)
 	if !ok {
@@ -74,7 +95,7 @@ func (d *decoder) generate(g generator, scope *hcl.EvalContext, yield func(*hcls
 		return true
 	}
 	for key, value := range collection.Elements() {
-		if !d.Meter.Steps(budget.Call, g.forEach.Range()) {
+		if !d.Meter.Steps(budget.Call+budget.Name(g.iterator), g.forEach.Range()) {
 			return false
 		}
 		inner := scope.NewChild()

@@ -119,7 +119,6 @@ func (d *decoder) constantText(expr hclsyntax.Expression) (string, bool) {
 }
 
 func isSentence(text string) bool {
-	text = strings.TrimSpace(text)
 	first, _ := utf8.DecodeRuneInString(text)
 	return text != "" && !unicode.IsLower(first) && strings.ContainsAny(text[len(text)-1:], ".?!")
 }
@@ -131,12 +130,12 @@ func (d *decoder) only(b *hclsyntax.Block, attributes []string, blocks ...string
 		owner = "The " + b.Type + " block"
 	}
 	for _, attr := range inOrder(b.Body) {
-		if !slices.Contains(attributes, attr.Name) {
+		if !slices.Contains(attributes, attr.Name) && !d.Meter.Exhausted() {
 			d.fail(attr.NameRange, "Unsupported argument", "%s takes no argument named %q.%s", owner, attr.Name, problem.Suggest(attr.Name, slices.Values(attributes)))
 		}
 	}
 	for _, nested := range b.Body.Blocks {
-		if !slices.Contains(blocks, nested.Type) {
+		if !slices.Contains(blocks, nested.Type) && !d.Meter.Exhausted() {
 			d.fail(nested.TypeRange, "Unsupported block type", "%s takes no block named %q.%s", owner, nested.Type, problem.Suggest(nested.Type, slices.Values(blocks)))
 		}
 	}

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,7 +61,7 @@ type jobForm struct {
 
 func (j *jobForm) finish(d *decoder, at *Origin) {
 	setDefault(&j.ID, j.Label)
-	setDefault(&j.Name, *j.ID)
+	setDefault(&j.Name, j.Label)
 	if j.Periodic != nil && (j.Periodic.Spec != nil || j.Periodic.Specs != nil) {
 		j.Periodic.SpecType = new(nomad.PeriodicSpecCron)
 	}
@@ -146,23 +147,12 @@ type taskScaling struct {
 
 func (t *taskForm) finish(d *decoder, at *Origin) {
 	t.finishScaling(d, at)
-	var named []*nomad.WorkloadIdentity
-	var origins []*Origin
-	for i, identity := range t.Identities {
-		origin := at.child("Identities", i)
-		if identity.Name != "" && identity.Name != "default" {
-			named, origins = append(named, identity), append(origins, origin)
-			continue
-		}
-		if t.Identity != nil {
-			d.replaced(at.child("Identity", 0), origin)
-		}
-		t.Identity = identity
-		at.set("Identity", []*Origin{origin})
-	}
-	if t.Identity != nil {
-		t.Identities = append(t.Identities[:0], named...)
-		at.set("Identities", origins)
+	isDefault := func(identity *nomad.WorkloadIdentity) bool { return identity.Name == "" || identity.Name == "default" }
+	if i := slices.IndexFunc(t.Identities, isDefault); i >= 0 {
+		t.Identity = t.Identities[i]
+		t.Identities = slices.Delete(t.Identities, i, i+1)
+		at.add("Identity", at.child("Identities", i))
+		at.set("Identities", slices.Delete(at.list("Identities"), i, i+1))
 	}
 }
 
@@ -176,11 +166,11 @@ func (t *taskForm) finishScaling(d *decoder, at *Origin) {
 			d.fail(header, "Invalid scaling label", `A task's scaling block is labelled "cpu" or "mem", not %q.`, scaling.Resource)
 		case seen[resource]:
 			d.fail(header, "Duplicate scaling block", "The task already has a scaling block for %q.", resource)
+		case scaling.Type != "" && scaling.Type != "vertical_"+resource:
+			d.fail(header, "Invalid scaling type", `This block's type is "vertical_%s". Remove the type.`, resource)
 		}
 		seen[resource] = true
-		if scaling.Type == "" {
-			scaling.Type = "vertical_" + resource
-		}
+		scaling.Type = "vertical_" + resource
 		t.ScalingPolicies = append(t.ScalingPolicies, &scaling.ScalingPolicy)
 	}
 	if len(t.Scaling) > 0 {
@@ -212,10 +202,8 @@ func (t *templateForm) finish(*decoder, *Origin) {
 	setDefault(&t.ChangeMode, "restart")
 	setDefault(&t.Perms, "0644")
 	setDefault(&t.Splay, 5*time.Second)
-	setDefault(&t.Envvars, false)
 	setDefault(&t.ErrMissingKey, false)
 	if script := t.ChangeScript; script != nil {
-		setDefault(&script.Command, "")
 		setDefault(&script.Timeout, 5*time.Second)
 		setDefault(&script.FailOnError, false)
 		if script.Args == nil {

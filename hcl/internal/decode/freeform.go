@@ -16,12 +16,12 @@ import (
 // freeForm decodes a body that has no schema, such as a task's config, into the
 // types that encoding/json would give. A block, and an attribute written
 // literally as {...}, becomes a list of maps.
-func (d *decoder) freeForm(body *hclsyntax.Body, scope *hcl.EvalContext, top bool) map[string]any {
+func (d *decoder) freeForm(body *hclsyntax.Body, scope *hcl.EvalContext, depth int) map[string]any {
 	result := make(map[string]any, len(body.Attributes))
 	for _, attr := range inOrder(body) {
 		d.Meter.Spend(budget.Cost{Steps: budget.Element, Bytes: float64(len(attr.Name))}, attr.NameRange)
 		value, ok := d.value(attr.Expr, scope)
-		if !ok || top && value.IsNull() {
+		if !ok || depth == 0 && value.IsNull() {
 			continue
 		}
 		result[attr.Name] = d.plain(value, attr.Expr.Range())
@@ -31,7 +31,7 @@ func (d *decoder) freeForm(body *hclsyntax.Body, scope *hcl.EvalContext, top boo
 	}
 	lists := map[string][]any{}
 	for _, b := range body.Blocks {
-		if !d.Meter.Steps(budget.Block*(1+len(b.Labels)), b.TypeRange) || !d.Meter.Nest(2*len(b.Labels), b.TypeRange) {
+		if !d.affordHeader(b) || !d.Meter.Nest(depth+1+len(b.Labels), b.TypeRange) {
 			break
 		}
 		if _, clash := body.Attributes[b.Type]; clash && lists[b.Type] == nil {
@@ -41,12 +41,10 @@ func (d *decoder) freeForm(body *hclsyntax.Body, scope *hcl.EvalContext, top boo
 			d.warn(b.TypeRange, "Dynamic block is not expanded",
 				`Nomad passes this on as an option named "dynamic". Build a list with a for expression instead.`)
 		}
-		item := d.freeForm(b.Body, scope, false)
+		item := d.freeForm(b.Body, scope, depth+1+len(b.Labels))
 		for _, label := range slices.Backward(b.Labels) {
-			d.Meter.Spend(budget.Cost{Bytes: float64(len(label))}, b.TypeRange)
 			item = map[string]any{label: []any{item}}
 		}
-		d.Meter.Spend(budget.Cost{Bytes: float64(len(b.Type))}, b.TypeRange)
 		lists[b.Type] = append(lists[b.Type], item)
 		result[b.Type] = lists[b.Type]
 	}
@@ -79,10 +77,14 @@ func (d *decoder) plain(v cty.Value, where hcl.Range) any {
 
 // plainNumber returns a float64, unless that would round a whole number.
 func (d *decoder) plainNumber(n *big.Float, where hcl.Range) any {
-	f, accuracy := n.Float64()
-	if i, whole := n.Int64(); whole == big.Exact && (accuracy != big.Exact || math.Abs(f) > 1<<53) {
-		return i
+	const exactUpTo = 1 << 53
+	if i, accuracy := n.Int64(); accuracy == big.Exact {
+		if i < -exactUpTo || i > exactUpTo {
+			return i
+		}
+		return float64(i)
 	}
+	f, _ := n.Float64()
 	if math.IsInf(f, 0) {
 		d.fail(where, "Unsuitable value", "This number is too large for JSON.")
 	}

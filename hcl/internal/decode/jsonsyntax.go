@@ -61,7 +61,7 @@ func (p *plan) shape(key string) (shape, bool) {
 func (d *decoder) jsonBody(object *hclsyntax.ObjectConsExpr, of shape) *hclsyntax.Body {
 	body := &hclsyntax.Body{Attributes: hclsyntax.Attributes{}, SrcRange: object.SrcRange}
 	for _, item := range object.Items {
-		name, where := d.jsonKey(item), item.KeyExpr.Range()
+		name, where := jsonKey(item), item.KeyExpr.Range()
 		header := hclsyntax.Block{Type: name, TypeRange: where}
 		inner, labelled := of(name)
 		_, repeated := body.Attributes[name]
@@ -89,8 +89,7 @@ func namesBlock(expr hclsyntax.Expression, of shape) bool {
 	if !ok || len(object.Items) == 0 {
 		return false
 	}
-	key, _ := literalText(object.Items[0].KeyExpr)
-	inner, _ := of(key)
+	inner, _ := of(jsonKey(object.Items[0]))
 	return inner != nil
 }
 
@@ -122,7 +121,8 @@ func (d *decoder) jsonBlocks(body *hclsyntax.Body, header hclsyntax.Block, expr 
 			return
 		}
 		for _, item := range e.Items {
-			header.Labels, header.LabelRanges = []string{d.jsonKey(item)}, []hcl.Range{item.KeyExpr.Range()}
+			header.Labels, header.LabelRanges = []string{jsonKey(item)}, []hcl.Range{item.KeyExpr.Range()}
+			header.TypeRange = item.KeyExpr.Range() // the type's key is shared with other blocks
 			d.jsonBlocks(body, header, item.ValueExpr, false, of)
 		}
 	default:
@@ -148,17 +148,20 @@ func (d *decoder) parseQuotedSyntax(b *hclsyntax.Block) {
 	}
 }
 
-func (d *decoder) jsonKey(item hclsyntax.ObjectConsItem) string {
-	key, ok := literalText(item.KeyExpr)
-	if !ok {
-		d.fail(item.KeyExpr.Range(), "Invalid name", "The name of a block or an argument cannot hold an interpolation.")
-	}
+func jsonKey(item hclsyntax.ObjectConsItem) string {
+	key, _ := literalText(item.KeyExpr)
 	return key
 }
 
+// literalText returns the string that expr is, if it needs no evaluation.
 func literalText(expr hclsyntax.Expression) (string, bool) {
-	if literal, ok := expr.(*hclsyntax.LiteralValueExpr); ok && literal.Val.Type() == cty.String {
-		return eval.Text(literal.Val)
+	switch e := expr.(type) {
+	case *syntax.JSONString:
+		return eval.Text(e.Text)
+	case *hclsyntax.LiteralValueExpr:
+		if e.Val.Type() == cty.String {
+			return eval.Text(e.Val)
+		}
 	}
 	return "", false
 }

@@ -81,10 +81,10 @@ func (o *Origin) Find(path string) hcl.Range {
 		}
 	}
 	if best.origins != nil {
-		return findAmong(best.origins, rest)
+		return findAmong(o, best.origins, rest)
 	}
 	name, rest := nextName(path)
-	if o.plan == nil {
+	if o.plan == nil { // a group made for a lone task
 		return o.block.DefRange()
 	}
 	if f, ok := o.plan.byGoName[name]; ok {
@@ -99,12 +99,12 @@ func (o *Origin) Find(path string) hcl.Range {
 }
 
 // findAmong picks a block by index or by label. Else it takes the first.
-func findAmong(origins []*Origin, path string) hcl.Range {
+func findAmong(parent *Origin, origins []*Origin, path string) hcl.Range {
 	if i, rest, ok := cutIndex(path); ok {
 		if i < len(origins) {
 			return origins[i].Find(rest)
 		}
-		return origins[0].block.DefRange()
+		return parent.block.DefRange()
 	}
 	for _, o := range slices.Backward(origins) {
 		if rest, ok := cutName(path, o.label()); ok {

@@ -26,8 +26,8 @@ type field struct {
 	kind   kind
 	plan   *plan // of a struct block
 
-	// assignable lets a map block be written as an attribute too.
-	assignable bool
+	assignable bool // a map block that may be written as an attribute too
+	nullable   bool // null leaves it unset, although it is no pointer
 }
 
 type kind int
@@ -78,6 +78,7 @@ func (pl planner) addFields(p *plan, t reflect.Type, prefix []int) {
 		}
 		name, role, _ := strings.Cut(tag, ",")
 		f := &field{name: name, goName: sf.Name, index: index, typ: sf.Type}
+		f.nullable = t == reflect.TypeFor[nomad.Constraint]() || t == reflect.TypeFor[nomad.Affinity]()
 		switch role {
 		case "label":
 			p.label = f
@@ -86,7 +87,9 @@ func (pl planner) addFields(p *plan, t reflect.Type, prefix []int) {
 			pl.planBlock(f)
 			f.assignable = assignable(t, name)
 		case "":
-			p.required = append(p.required, f)
+			if sf.Type.Kind() != reflect.Pointer {
+				p.required = append(p.required, f)
+			}
 		}
 		p.byName[name], p.byGoName[sf.Name] = f, f
 	}

@@ -23,8 +23,12 @@ func (d *decoder) store(target reflect.Value, v cty.Value, where hcl.Range) erro
 		if v.IsNull() && target.Type().Elem() != duration {
 			return nil
 		}
-		target.Set(reflect.New(target.Type().Elem()))
-		return d.store(target.Elem(), v, where)
+		pointer := reflect.New(target.Type().Elem())
+		err := d.store(pointer.Elem(), v, where)
+		if err == nil {
+			target.Set(pointer)
+		}
+		return err
 	case reflect.Slice:
 		return d.storeList(target, v, where)
 	case reflect.Map:
@@ -47,7 +51,7 @@ func (d *decoder) store(target reflect.Value, v cty.Value, where hcl.Range) erro
 	if target.Type() == duration && v.Type() != cty.Number {
 		return storeDuration(target, v)
 	}
-	return d.storeInteger(target, v, where)
+	return d.storeNumber(target, v, where)
 }
 
 func mustBe(want string, got cty.Value) error {
@@ -71,7 +75,7 @@ func storeDuration(target reflect.Value, v cty.Value) error {
 	return nil
 }
 
-func (d *decoder) storeInteger(target reflect.Value, v cty.Value, where hcl.Range) error {
+func (d *decoder) storeNumber(target reflect.Value, v cty.Value, where hcl.Range) error {
 	number, err := d.Convert(v, cty.Number, where)
 	if err != nil || number.IsNull() {
 		return mustBe("a whole number", v)
@@ -80,6 +84,11 @@ func (d *decoder) storeInteger(target reflect.Value, v cty.Value, where hcl.Rang
 		return nil
 	}
 	n, bits := number.AsBigFloat(), target.Type().Bits()
+	if target.CanFloat() {
+		f, _ := n.Float64()
+		target.SetFloat(f)
+		return nil
+	}
 	if !n.IsInt() {
 		return mustBe("a whole number", v)
 	}

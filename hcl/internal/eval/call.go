@@ -15,6 +15,9 @@ import (
 	"github.com/tacit/tacit/hcl/internal/problem"
 )
 
+// NoFiles is the summary of a refusal to use the file system.
+const NoFiles = "File access is disabled"
+
 func (ev *Evaluator) call(e *hclsyntax.FunctionCallExpr, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	fn, known := library()[e.Name]
 	switch {
@@ -28,7 +31,7 @@ func (ev *Evaluator) call(e *hclsyntax.FunctionCallExpr, scope *hcl.EvalContext)
 		return cty.DynamicVal, problem.At(e.NameRange, "Call to unknown function",
 			"There is no function named %q.%s", e.Name, problem.Suggest(e.Name, maps.Keys(library())))
 	case fn.files && !ev.Files:
-		return cty.DynamicVal, problem.At(e.NameRange, "File access is disabled",
+		return cty.DynamicVal, problem.At(e.NameRange, NoFiles,
 			"%s would use the server's file system. Parse the job where its files are, with the command line, or pass the value as a variable.", e.Name)
 	case fn.form != nil:
 		return fn.form(ev, e, scope)
@@ -37,7 +40,16 @@ func (ev *Evaluator) call(e *hclsyntax.FunctionCallExpr, scope *hcl.EvalContext)
 	if diags.HasErrors() || !cty.TupleVal(args).IsWhollyKnown() {
 		return cty.DynamicVal, diags
 	}
-	if fn.price != nil && !ev.Meter.Spend(fn.price(site{ev, e.Range()}, args), e.Range()) {
+	if fn.check != nil {
+		if err := fn.check(args); err != nil {
+			return cty.DynamicVal, ev.callFailure(e, err)
+		}
+	}
+	cost := ev.walking(args...) // go-cty checks every argument throughout
+	if fn.price != nil {
+		cost = cost.Plus(fn.price(site{ev, e.Range()}, args))
+	}
+	if !ev.Meter.Spend(cost, e.Range()) {
 		return cty.DynamicVal, nil
 	}
 	result, err := fn.Call(args)
@@ -120,7 +132,10 @@ func (ev *Evaluator) try(e *hclsyntax.FunctionCallExpr, scope *hcl.EvalContext) 
 		return cty.DynamicVal, wrongCount(e, 1, true)
 	}
 	var faults []string
-	for _, arg := range e.Args {
+	for i, arg := range e.Args {
+		if e.ExpandFinal && i == len(e.Args)-1 {
+			arg = &hclsyntax.RelativeTraversalExpr{Source: arg, Traversal: hcl.Traversal{hcl.TraverseIndex{Key: cty.Zero}}, SrcRange: arg.Range()}
+		}
 		value, diags := ev.Value(arg, scope)
 		if !diags.HasErrors() {
 			return value, nil
@@ -148,7 +163,7 @@ func (ev *Evaluator) convertTo(e *hclsyntax.FunctionCallExpr, scope *hcl.EvalCon
 		return cty.DynamicVal, wrongCount(e, 2, false)
 	}
 	value, diags := ev.Value(e.Args[0], scope)
-	ty, typeDiags := ev.Type(e.Args[1])
+	ty, typeDiags := ev.readType(e.Args[1], typeexpr.TypeConstraint)
 	if diags = append(diags, typeDiags...); diags.HasErrors() {
 		return cty.DynamicVal, diags
 	}
@@ -159,19 +174,15 @@ func (ev *Evaluator) convertTo(e *hclsyntax.FunctionCallExpr, scope *hcl.EvalCon
 	return value, diags
 }
 
-// Type reads a type constraint such as list(string).
-func (ev *Evaluator) Type(expr hclsyntax.Expression) (cty.Type, hcl.Diagnostics) {
+// readType reads a type such as list(string).
+func (ev *Evaluator) readType(expr hclsyntax.Expression, read func(hcl.Expression) (cty.Type, hcl.Diagnostics)) (cty.Type, hcl.Diagnostics) {
 	where := expr.Range()
 	if !ev.Meter.Steps(where.End.Byte-where.Start.Byte, where) {
 		return cty.DynamicPseudoType, nil
 	}
-	ty, diags := typeexpr.TypeConstraint(expr)
+	ty, diags := read(expr)
 	if diags.HasErrors() {
 		return cty.DynamicPseudoType, diags
-	}
-	if mentions(ty, func(t cty.Type) bool { return t.IsObjectType() && len(t.OptionalAttributes()) > 0 }) {
-		return cty.DynamicPseudoType, problem.At(where, "Invalid type specification",
-			"Nomad has no optional attributes. Give every attribute a value, or use the type any.")
 	}
 	return ty, nil
 }

@@ -108,10 +108,17 @@ func (ev *Evaluator) measure(values ...cty.Value) (total budget.Size) {
 	return total
 }
 
+// walking is the cost of going through values as go-cty does, which revisits
+// each part at every level above it.
+func (ev *Evaluator) walking(values ...cty.Value) budget.Cost {
+	size := ev.measure(values...)
+	return budget.Cost{Steps: size.Steps * float64(size.Depth) / 2}
+}
+
 // unifying is the cost of finding one type for values and converting them to it.
 // go-cty compares the types of all elements pairwise, and again at each level.
 func (ev *Evaluator) unifying(values ...cty.Value) budget.Cost {
-	const pairsPerStep = 32
+	const pairsPerStep = 16
 	size := ev.measure(values...)
 	nodes, depth := float64(size.Nodes), float64(size.Depth)
 	return budget.Cost{Steps: nodes*nodes/pairsPerStep + size.Steps*depth*depth}
@@ -120,7 +127,7 @@ func (ev *Evaluator) unifying(values ...cty.Value) budget.Cost {
 // hashing is the cost of putting the elements of values into sets.
 func (ev *Evaluator) hashing(values ...cty.Value) budget.Cost {
 	size := ev.measure(values...)
-	return budget.Cost{Steps: (size.Steps*8 + size.Bytes/4) * float64(size.Depth)}
+	return budget.Set(size.Cost, float64(size.Nodes)).Times(float64(size.Depth) / 2)
 }
 
 // affordNumbers pays for reading the strings within v as numbers, and for the

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tacit/tacit/hcl/internal/budget"
 	"github.com/tacit/tacit/hcl/internal/problem"
+	"github.com/tacit/tacit/hcl/internal/syntax"
 )
 
 // Evaluator evaluates the expressions of one jobspec.
@@ -76,6 +77,10 @@ func (ev *Evaluator) dispatch(expr hclsyntax.Expression, scope *hcl.EvalContext)
 		return ev.unpaid(e.Expression, scope)
 	case *hclsyntax.TemplateWrapExpr:
 		return ev.unpaid(e.Wrapped, scope)
+	case *syntax.JSONString:
+		return ev.jsonString(e, scope)
+	case *hclsyntax.ExprSyntaxError:
+		return e.Value(scope)
 	case *hclsyntax.TemplateExpr:
 		return ev.template(e, scope)
 	case *hclsyntax.ScopeTraversalExpr:
@@ -102,14 +107,20 @@ func (ev *Evaluator) dispatch(expr hclsyntax.Expression, scope *hcl.EvalContext)
 // child is a subexpression that hcl/v2 evaluates through the evaluator.
 type child struct {
 	hclsyntax.Expression
-	ev    *Evaluator
-	steps int      // to pay each time, beyond its value
-	as    cty.Type // what hcl/v2 will convert it to, if that can be costly
+	ev      *Evaluator
+	steps   int      // to pay each time, beyond its value
+	operand cty.Type // what an operator takes it as
 }
 
 func (c *child) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	value, diags := c.ev.Value(c.Expression, scope)
-	if !c.ev.Meter.Steps(c.steps, c.Range()) || c.as == cty.Number && !c.ev.affordNumbers(value, c.Range()) {
+	switch c.operand {
+	case cty.Number:
+		c.ev.affordNumbers(value, c.Range())
+	case cty.DynamicPseudoType: // compared throughout
+		c.ev.Meter.Spend(c.ev.walking(value).Times(2), c.Range())
+	}
+	if !c.ev.Meter.Steps(c.steps, c.Range()) {
 		return cty.DynamicVal, nil
 	}
 	return value, diags
@@ -123,7 +134,7 @@ func (ev *Evaluator) child(expr hclsyntax.Expression, steps int) hclsyntax.Expre
 }
 
 func (ev *Evaluator) operand(expr hclsyntax.Expression, op *hclsyntax.Operation) hclsyntax.Expression {
-	return &child{Expression: expr, ev: ev, steps: budget.Call / 2, as: op.Impl.Params()[0].Type}
+	return &child{Expression: expr, ev: ev, steps: budget.Call / 2, operand: op.Impl.Params()[0].Type}
 }
 
 // rewire returns a copy of expr whose children are evaluated by ev.
@@ -149,12 +160,14 @@ func (ev *Evaluator) rewire(expr hclsyntax.Expression) hcl.Expression {
 		return &c
 	case *hclsyntax.BinaryOpExpr:
 		c := *e
+		c.Op = &hclsyntax.Operation{Impl: e.Op.Impl, Type: e.Op.Type} // Nomad's && and || do not short-circuit
 		c.LHS, c.RHS = ev.operand(e.LHS, e.Op), ev.operand(e.RHS, e.Op)
 		return &c
 	case *hclsyntax.ForExpr:
 		c := *e
-		c.CollExpr, c.KeyExpr = ev.child(e.CollExpr, budget.Iteration), ev.child(e.KeyExpr, budget.Iteration)
-		c.ValExpr, c.CondExpr = ev.child(e.ValExpr, budget.Iteration), ev.child(e.CondExpr, budget.Iteration)
+		turn := budget.Iteration + budget.Name(e.KeyVar) + budget.Name(e.ValVar)
+		c.CollExpr, c.KeyExpr = ev.child(e.CollExpr, turn), ev.child(e.KeyExpr, turn)
+		c.ValExpr, c.CondExpr = ev.child(e.ValExpr, turn), ev.child(e.CondExpr, turn)
 		return &c
 	case *hclsyntax.SplatExpr:
 		c := *e
@@ -193,6 +206,17 @@ func (ev *Evaluator) template(e *hclsyntax.TemplateExpr, scope *hcl.EvalContext)
 		return cty.UnknownVal(cty.String), diags
 	}
 	return cty.StringVal(text.String()), diags
+}
+
+func (ev *Evaluator) jsonString(e *syntax.JSONString, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	if ev.constant {
+		return e.Text, nil
+	}
+	value, diags := ev.unpaid(e.Expression, scope)
+	for _, d := range diags {
+		d.Subject = new(e.Range()) // escapes hide the offsets within the string
+	}
+	return value, diags
 }
 
 func soleLiteral(e *hclsyntax.TemplateExpr) (cty.Value, bool) {
@@ -241,12 +265,15 @@ func (ev *Evaluator) index(e *hclsyntax.IndexExpr, scope *hcl.EvalContext) (cty.
 func (ev *Evaluator) traverse(value cty.Value, steps hcl.Traversal) (cty.Value, hcl.Diagnostics) {
 	for _, step := range steps {
 		where := step.SourceRange()
-		affordable := ev.Meter.Steps(budget.Element, where)
-		if index, ok := step.(hcl.TraverseIndex); ok {
-			byPosition := value.Type().IsListType() || value.Type().IsTupleType()
-			affordable = ev.Meter.Value(index.Key, where) && (!byPosition || ev.affordNumbers(index.Key, where))
+		switch step := step.(type) {
+		case hcl.TraverseAttr:
+			ev.Meter.Steps(budget.Element+budget.Name(step.Name), where)
+		case hcl.TraverseIndex:
+			if ev.Meter.Value(step.Key, where) && IsList(value.Type()) {
+				ev.affordNumbers(step.Key, where)
+			}
 		}
-		if !affordable {
+		if ev.Meter.Exhausted() {
 			return cty.DynamicVal, nil
 		}
 		var diags hcl.Diagnostics

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/go-cty-funcs/cidr"
@@ -29,6 +30,9 @@ type builtin struct {
 	// form stands in for Function when the arguments are not plain values.
 	form func(*Evaluator, *hclsyntax.FunctionCallExpr, *hcl.EvalContext) (cty.Value, hcl.Diagnostics)
 
+	// check refuses arguments that only a go-cty newer than Nomad's accepts.
+	check func([]cty.Value) error
+
 	files bool // it reads the file system or the environment
 }
 
@@ -56,7 +60,7 @@ func newLibrary() map[string]builtin {
 		"min":      {Function: stdlib.MinFunc},
 		"parseint": {Function: stdlib.ParseIntFunc, price: site.parseint},
 		"pow":      {Function: stdlib.PowFunc},
-		"signum":   {Function: stdlib.SignumFunc},
+		"signum":   {Function: stdlib.SignumFunc, check: wholeNumber},
 
 		"chomp":         {Function: stdlib.ChompFunc, price: site.scan},
 		"format":        {Function: stdlib.FormatFunc, price: site.format},
@@ -85,10 +89,10 @@ func newLibrary() map[string]builtin {
 		"coalescelist":    {Function: stdlib.CoalesceListFunc},
 		"compact":         {Function: stdlib.CompactFunc},
 		"concat":          {Function: stdlib.ConcatFunc, price: site.concat},
-		"contains":        {Function: stdlib.ContainsFunc, price: site.contains},
+		"contains":        {Function: stdlib.ContainsFunc, price: site.contains, check: noNull},
 		"distinct":        {Function: stdlib.DistinctFunc, price: site.distinct},
 		"element":         {Function: stdlib.ElementFunc},
-		"flatten":         {Function: stdlib.FlattenFunc, price: site.descend},
+		"flatten":         {Function: stdlib.FlattenFunc},
 		"index":           {Function: stdlib.IndexFunc},
 		"keys":            {Function: stdlib.KeysFunc},
 		"length":          {Function: stdlib.LengthFunc},
@@ -109,7 +113,7 @@ func newLibrary() map[string]builtin {
 		"jsondecode":   {Function: stdlib.JSONDecodeFunc, price: site.jsondecode},
 		"jsonencode":   {Function: stdlib.JSONEncodeFunc, price: site.jsonencode},
 		"urlencode":    {Function: encoding.URLEncodeFunc, price: site.scan},
-		"yamldecode":   {Function: yaml.YAMLDecodeFunc, price: site.yamldecode},
+		"yamldecode":   {Function: decodeYAML(), price: site.yamldecode},
 		"yamlencode":   {Function: yaml.YAMLEncodeFunc, price: site.yamlencode},
 
 		"bcrypt":     {Function: crypto.BcryptFunc, price: site.bcrypt},
@@ -124,7 +128,7 @@ func newLibrary() map[string]builtin {
 		"cidrhost":    {Function: cidr.HostFunc},
 		"cidrnetmask": {Function: cidr.NetmaskFunc},
 		"cidrsubnet":  {Function: cidr.SubnetFunc},
-		"cidrsubnets": {Function: cidr.SubnetsFunc},
+		"cidrsubnets": {Function: cidr.SubnetsFunc, price: site.cidrsubnets},
 
 		"abspath":    {Function: filesystem.AbsPathFunc, files: true},
 		"basename":   {Function: filesystem.BasenameFunc},
@@ -135,4 +139,18 @@ func newLibrary() map[string]builtin {
 		"fileset":    {Function: filesystem.MakeFileSetFunc("."), files: true, price: site.stat},
 		"pathexpand": {Function: filesystem.PathExpandFunc, files: true},
 	}
+}
+
+func wholeNumber(args []cty.Value) error {
+	if !args[0].IsNull() && !args[0].AsBigFloat().IsInt() {
+		return function.NewArgErrorf(0, "it must be a whole number")
+	}
+	return nil
+}
+
+func noNull(args []cty.Value) error {
+	if i := slices.IndexFunc(args, cty.Value.IsNull); i >= 0 {
+		return function.NewArgErrorf(i, "it must not be null")
+	}
+	return nil
 }

@@ -3,8 +3,6 @@ package eval
 import (
 	"math"
 	"os"
-	"regexp"
-	"regexp/syntax"
 	"strings"
 
 	"github.com/hashicorp/go-cty-funcs/filesystem"
@@ -46,7 +44,7 @@ func elements(v cty.Value) float64 {
 func occurrences(v cty.Value, part string) float64 { return float64(strings.Count(text(v), part)) }
 
 // scan prices a function that works through a string a character at a time.
-func (site) scan(args []cty.Value) budget.Cost { return budget.Cost{Steps: length(args[0]) / 4} }
+func (site) scan(args []cty.Value) budget.Cost { return budget.Cost{Steps: length(args[0]) / 2} }
 
 func (site) parseint(args []cty.Value) budget.Cost {
 	return budget.Cost{Steps: 4 * budget.Numeral(len(text(args[0])))}
@@ -84,82 +82,6 @@ func (s site) split(args []cty.Value) budget.Cost {
 
 func (site) trim(args []cty.Value) budget.Cost {
 	return budget.Cost{Steps: length(args[0]) * length(args[1]) / 200}
-}
-
-// regexReplace prices a match by the size of the compiled pattern. A search
-// starts afresh after each match and may read to the end every time, so the
-// matches are counted first, for as long as the budget covers that.
-func (s site) regexReplace(args []cty.Value) budget.Cost {
-	const stepsPerPatternByte, stepsPerClass, statesPerStep = 8, 400, 16
-	input, pattern, replacement := text(args[0]), text(args[1]), text(args[2])
-	classes := strings.Count(pattern, `\p`) + strings.Count(pattern, `\P`)
-	if strings.Contains(pattern, "(?") { // case folding visits every character of a range
-		classes += 20 * strings.Count(pattern, `-\x`)
-	}
-	if !s.Meter.Steps(len(pattern)*stepsPerPatternByte+classes*stepsPerClass, s.where) {
-		return budget.Cost{}
-	}
-	tree, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
-		return budget.Cost{}
-	}
-	states := patternStates(tree) * (1 + float64(tree.MaxCap())/16)
-	pass := states * float64(len(input)+1) / statesPerStep
-	if !s.Meter.Spend(budget.Cost{Steps: states*stepsPerPatternByte + 2*pass}, s.where) {
-		return budget.Cost{}
-	}
-	re, err := regexp.Compile(pattern)
-	if err != nil {
-		return budget.Cost{}
-	}
-	perMatch := budget.Cost{Steps: budget.Iteration + float64(len(replacement))/32, Bytes: float64(len(replacement))}
-	if repeatsFreely(tree) {
-		perMatch.Steps += pass
-	}
-	matches := 0
-	for atMost := 1; s.Meter.Affords(perMatch.Times(float64(matches))) && matches >= atMost/4; atMost *= 4 {
-		matches = len(re.FindAllStringIndex(input, atMost))
-		if matches < atMost {
-			break
-		}
-	}
-	copies := float64(strings.Count(replacement, "$"))
-	return perMatch.Times(float64(matches)).Plus(budget.Cost{Bytes: copies * float64(len(input))})
-}
-
-func patternStates(re *syntax.Regexp) float64 {
-	states := 1.0
-	if re.Op == syntax.OpLiteral {
-		states = float64(len(re.Rune))
-	}
-	for _, sub := range re.Sub {
-		states += patternStates(sub)
-	}
-	if re.Op == syntax.OpRepeat {
-		states *= float64(max(re.Min, re.Max, 1))
-	}
-	return states
-}
-
-// repeatsFreely reports whether a search may read far beyond the match that it
-// finds: the pattern goes on after a repetition, and can then fall back on
-// something shorter.
-func repeatsFreely(re *syntax.Regexp) bool {
-	for i, sub := range re.Sub {
-		if repeatsFreely(sub) || re.Op == syntax.OpConcat && i < len(re.Sub)-1 && repeats(sub) {
-			return true
-		}
-	}
-	return false
-}
-
-func repeats(re *syntax.Regexp) bool {
-	for _, sub := range re.Sub {
-		if repeats(sub) {
-			return true
-		}
-	}
-	return re.Op == syntax.OpStar || re.Op == syntax.OpPlus || re.Op == syntax.OpRepeat
 }
 
 // format prices the widths that a format asks for, and lets every verb print
@@ -241,21 +163,15 @@ func (s site) concat(args []cty.Value) budget.Cost {
 		}
 		types[i] = cty.NullVal(arg.Type())
 	}
-	return s.unifying(types...).Plus(s.descend(args))
-}
-
-// descend prices a function that revisits a value at each of its levels.
-func (s site) descend(args []cty.Value) budget.Cost {
-	size := s.measure(args...)
-	return budget.Cost{Steps: size.Steps * float64(size.Depth)}
+	return s.unifying(types...).Plus(s.walking(args...))
 }
 
 func (s site) contains(args []cty.Value) budget.Cost {
-	return budget.Cost{Steps: s.descend(args[1:]).Steps*elements(args[0])/2 + s.descend(args[:1]).Steps/2}
+	return s.walking(args[1]).Times(4 * elements(args[0]))
 }
 
 func (s site) distinct(args []cty.Value) budget.Cost {
-	return s.descend(args).Plus(budget.Cost{Steps: s.measure(args...).Bytes / 4096}).Times(elements(args[0]) / 2)
+	return s.walking(args...).Plus(budget.Cost{Steps: s.measure(args...).Bytes / 4096}).Times(elements(args[0]))
 }
 
 // lookup converts its default to the type of a map's elements.
@@ -287,7 +203,7 @@ func (s site) numberRange(args []cty.Value) budget.Cost {
 }
 
 func (s site) combineSets(args []cty.Value) budget.Cost {
-	return s.descend(args).Times(float64(len(args))).Plus(s.unifying(args...))
+	return s.walking(args...).Times(float64(len(args))).Plus(s.unifying(args...))
 }
 
 func (s site) setproduct(args []cty.Value) budget.Cost {
@@ -298,7 +214,7 @@ func (s site) setproduct(args []cty.Value) budget.Cost {
 		sets = sets || arg.Type().IsSetType()
 	}
 	if sets {
-		row.Steps = 8*row.Steps + row.Bytes
+		return budget.Set(row.Times(rows), rows).Plus(s.unifying(args...))
 	}
 	return row.Times(rows).Plus(s.unifying(args...))
 }
@@ -316,6 +232,10 @@ func (s site) bcrypt(args []cty.Value) budget.Cost {
 func (site) rsadecrypt(args []cty.Value) budget.Cost {
 	const pemBytesOf1024Bits, stepsFor1024Bits = 400, 300
 	return budget.Cost{Steps: stepsFor1024Bits * math.Pow(length(args[1])/pemBytesOf1024Bits, 3)}
+}
+
+func (site) cidrsubnets(args []cty.Value) budget.Cost {
+	return budget.Cost{Steps: float64(len(args) * budget.Call)}
 }
 
 func (site) stat([]cty.Value) budget.Cost { return budget.Cost{Steps: budget.Diagnostic} }

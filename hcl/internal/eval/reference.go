@@ -19,11 +19,13 @@ import (
 // the node that runs the task.
 func (ev *Evaluator) reference(e *hclsyntax.ScopeTraversalExpr, scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	root := e.Traversal.RootName()
+	name, _ := secondName(e.Traversal)
+	ev.Meter.Steps(budget.Name(root)+budget.Name(name), e.SrcRange)
 	for ; scope != nil; scope = scope.Parent() {
 		if value, ok := scope.Variables[root]; ok {
 			return ev.traverse(value, e.Traversal[1:])
 		}
-		ev.Meter.Spend(budget.Cost{Steps: 0.1}, e.SrcRange)
+		ev.Meter.Spend(budget.Cost{Steps: float64(1+budget.Name(root)) / 8}, e.SrcRange)
 	}
 	switch {
 	case ev.constant:

@@ -59,10 +59,15 @@ func (ev *Evaluator) SetVariables(declared []Variable, inputs []Input) hcl.Diagn
 		bindings[v.Name] = &binding{Variable: v}
 		diags = append(diags, ev.declare(bindings[v.Name])...)
 	}
-	for _, input := range inputs {
-		if b, ok := bindings[input.Name]; ok {
+	last := make(map[string]int, len(inputs))
+	for i, input := range inputs {
+		last[input.Name] = i
+	}
+	for i, input := range inputs {
+		switch b, ok := bindings[input.Name]; {
+		case ok && (input.Expr != nil || last[input.Name] == i): // a file must be sound throughout
 			diags = append(diags, ev.assign(b, input)...)
-		} else if !input.Ambient && ev.Meter.Steps(budget.Diagnostic, input.Range) {
+		case !ok && !input.Ambient && ev.Meter.Steps(budget.Diagnostic, input.Range):
 			diags = append(diags, problem.At(input.Range, "Undefined variable",
 				"A value is given for %q, but the jobspec declares no such variable.%s", input.Name, problem.Suggest(input.Name, maps.Keys(bindings)))...)
 		}
@@ -78,7 +83,7 @@ func (ev *Evaluator) SetVariables(declared []Variable, inputs []Input) hcl.Diagn
 
 func (ev *Evaluator) declare(b *binding) (diags hcl.Diagnostics) {
 	if b.Type != nil {
-		b.ty, diags = ev.Type(b.Type)
+		b.ty, diags = ev.readType(b.Type, typeexpr.Type)
 	}
 	if b.Default != nil {
 		diags = append(diags, ev.assign(b, Input{Expr: b.Default, Range: b.Default.Range()})...)
@@ -130,19 +135,21 @@ func (ev *Evaluator) settle(b *binding) (diags hcl.Diagnostics) {
 			"%q has no value. Give it a default, or pass -var %s=... or -var-file.", b.Name, b.Name)
 	}
 	ev.variables[b.Name] = b.value
-	if len(b.Rules) == 0 {
-		return nil
-	}
-	own := &hcl.EvalContext{Variables: map[string]cty.Value{"var": cty.ObjectVal(map[string]cty.Value{b.Name: b.value})}}
 	for _, rule := range b.Rules {
-		diags = append(diags, ev.validate(b, rule, own)...)
+		diags = append(diags, ev.validate(b, rule)...)
 	}
 	return diags
 }
 
-func (ev *Evaluator) validate(b *binding, rule Rule, scope *hcl.EvalContext) hcl.Diagnostics {
+func (ev *Evaluator) validate(b *binding, rule Rule) hcl.Diagnostics {
 	where := rule.Condition.Range()
-	result, diags := ev.Value(rule.Condition, scope)
+	if !ev.Meter.Steps((where.End.Byte-where.Start.Byte)*2*budget.Call, where) { // bounds the recursion below
+		return nil
+	}
+	if diags := checkReferences(b.Name, rule.Condition); diags != nil {
+		return diags
+	}
+	result, diags := ev.Value(rule.Condition, nil)
 	if diags.HasErrors() || !result.IsKnown() {
 		return diags
 	}
@@ -151,6 +158,20 @@ func (ev *Evaluator) validate(b *binding, rule Rule, scope *hcl.EvalContext) hcl
 		return problem.At(where, "Invalid validation condition", "The condition must be true or false, not %s.", Describe(result))
 	case passed.IsKnown() && passed.False():
 		return problem.At(where, "Invalid value for variable", "%q fails its validation. %s", b.Name, strings.TrimSpace(rule.Message))
+	}
+	return nil
+}
+
+// checkReferences insists that a validation condition tests its variable alone.
+func checkReferences(variable string, condition hclsyntax.Expression) hcl.Diagnostics {
+	references := condition.Variables()
+	for _, t := range references {
+		if name, _ := secondName(t); t.RootName() != "var" || name != variable {
+			return problem.At(t.SourceRange(), "Invalid validation condition", "The condition can refer only to var.%s.", variable)
+		}
+	}
+	if len(references) == 0 {
+		return problem.At(condition.Range(), "Invalid validation condition", "The condition must test var.%s.", variable)
 	}
 	return nil
 }

@@ -117,21 +117,32 @@ func (t *translator) expression(expr hcl.Expression) hclsyntax.Expression {
 	t.diags = append(t.diags, diags...)
 	if t.templates && value.Type() == cty.String {
 		if text := value.AsString(); strings.Contains(text, "${") || strings.Contains(text, "%{") {
-			return t.template(text, expr.Range())
+			return t.template(value, expr.Range())
 		}
 	}
 	return &hclsyntax.LiteralValueExpr{Val: value, SrcRange: expr.Range()}
 }
 
-func (t *translator) template(text string, where hcl.Range) hclsyntax.Expression {
-	diags, ok := surveyHCL([]byte(text), inTemplate, where, t.meter)
-	var expr hclsyntax.Expression = &hclsyntax.LiteralValueExpr{Val: cty.DynamicVal, SrcRange: where}
+// JSONString is a string of HCL's JSON syntax that holds a template. As a name or
+// a variable's value, it is only its text.
+type JSONString struct {
+	hclsyntax.Expression
+	Text     cty.Value
+	SrcRange hcl.Range
+}
+
+// Range implements hcl.Expression.
+func (s *JSONString) Range() hcl.Range { return s.SrcRange }
+
+func (t *translator) template(text cty.Value, where hcl.Range) hclsyntax.Expression {
+	s := &JSONString{Text: text, SrcRange: where}
+	src := []byte(text.AsString())
+	diags, ok := surveyHCL(src, inTemplate, where, t.meter)
 	if ok {
-		expr, diags = hclsyntax.ParseTemplate([]byte(text), where.Filename, advance(where.Start, []byte{'"'}))
+		s.Expression, diags = hclsyntax.ParseTemplate(src, where.Filename, where.Start)
 	}
-	for _, d := range diags {
-		d.Subject = &where // escaped line breaks would put it on a later line
+	if !ok || diags.HasErrors() {
+		s.Expression = &hclsyntax.ExprSyntaxError{Placeholder: cty.DynamicVal, ParseDiags: diags, SrcRange: where}
 	}
-	t.diags = append(t.diags, diags...)
-	return expr
+	return s
 }

@@ -4,6 +4,7 @@ package syntax
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -14,6 +15,9 @@ import (
 
 // Native parses a file in HCL's own syntax. The body is nil if it has errors.
 func Native(src []byte, name string, meter *budget.Meter) (*hclsyntax.Body, hcl.Diagnostics) {
+	if len(src) > 0 && src[len(src)-1] != '\n' && src[len(src)-1] != '}' { // a heredoc's marker needs its line break
+		src = append(slices.Clip(src), '\n')
+	}
 	if diags, ok := surveyHCL(src, inBraces, hcl.Range{Filename: name, Start: hcl.InitialPos}, meter); !ok {
 		return nil, diags
 	}
