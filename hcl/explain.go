@@ -65,17 +65,21 @@ var patterns = sync.OnceValue(func() (p struct{ action, substitution *regexp.Reg
 
 // placeholder returns the template action that a syntax error stems from, if any.
 func placeholder(d *hcl2.Diagnostic, line string) string {
+	holdsError := func(span []int) bool {
+		from, to := utf8.RuneCountInString(line[:span[0]]), utf8.RuneCountInString(line[:span[1]])
+		return from < d.Subject.Start.Column && d.Subject.Start.Column <= to
+	}
+	inHeader := d.Summary == "Argument or block definition required"
 	for _, span := range patterns().action.FindAllStringIndex(line, -1) {
-		// Within quotes, braces are more likely for Nomad's own template block.
-		if line[span[0]] != '{' || !isQuoted(line, span[0]) || !strings.HasPrefix(strings.TrimSpace(line), "data") {
-			if d.Subject.Start.Column > span[0] && d.Subject.Start.Column <= span[1] {
-				return line[span[0]:span[1]]
-			}
+		quoted := isQuoted(line, span[0])
+		forNomad := quoted && line[span[0]] == '{' && strings.HasPrefix(strings.TrimSpace(line), "data")
+		if holdsError(span) && !forNomad || inHeader && !quoted {
+			return line[span[0]:span[1]]
 		}
 	}
+	inLabel := d.Summary == "Invalid string literal"
 	for _, span := range patterns().substitution.FindAllStringIndex(line, -1) {
-		inLabel := d.Summary == "Invalid string literal"
-		if marker := line[span[0]:span[1]]; (inLabel || !isQuoted(line, span[0])) && d.Subject.Start.Column > span[0] && d.Subject.Start.Column <= span[1] && !isOwn(marker) {
+		if marker := line[span[0]:span[1]]; holdsError(span) && (inLabel || !isQuoted(line, span[0])) && !isOwn(marker) {
 			return marker
 		}
 	}

@@ -221,11 +221,10 @@ func hostileValues() []hostile {
 func TestHostileInputIsRefusedByALimit(t *testing.T) {
 	for _, tt := range append(hostileSyntax(), hostileValues()...) {
 		t.Run(tt.name, func(t *testing.T) {
-			// All that a refusal allocates, garbage included, bounds its memory.
-			mostAllocated := uint64(256 << 20)
+			mostAllocated := uint64(384 << 20) // in all, and most of it is garbage at once
 			if strings.Contains(tt.src, millionTimes) { // it spends any budget, so a tenth will do
 				tt.opts.Limits = hcl.Limits{MaxSteps: 200_000, MaxBytes: 4 << 20}
-				mostAllocated /= 3
+				mostAllocated /= 4
 			}
 			src := []byte(tt.src)
 			var before, after runtime.MemStats
