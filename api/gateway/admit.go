@@ -37,7 +37,9 @@ type request struct {
 	// stored reads the job that Nomad has under this one's id, at most once.
 	stored func() (rawjson.Value, error)
 
-	result admission.Result
+	// These are known once it has been judged.
+	result       admission.Result
+	mayReadNodes bool
 }
 
 // submitted returns the handler of a route whose body is a job.
@@ -97,7 +99,7 @@ func ownRegion(job *spec.Job) string {
 }
 
 // nodeCheck is one more look at an admitted job beside the nodes.
-type nodeCheck func(req *request, nodes *feasible.Index, mayReadNodes bool) spec.Diagnostics
+type nodeCheck func(req *request, nodes *feasible.Index) spec.Diagnostics
 
 // judge admits the job and gives the verdict. That is the same for any caller;
 // only its particulars depend on the right to read nodes.
@@ -108,17 +110,17 @@ func (g *Gateway) judge(req *request, checks ...nodeCheck) *spec.Report {
 	config := g.intake.Policy().Admission
 	nodes, caveat := g.nodesFor(req)
 	config.RefuseUnplaceable = config.RefuseUnplaceable && caveat == nil
-	mayRead := nodes != nil && g.nodeReaders.include(req.ctx, req.caller)
+	req.mayReadNodes = nodes != nil && g.nodeReaders.include(req.ctx, req.caller)
 
-	found := config.Report(req.result, nodes, req.verbose && mayRead)
-	if !mayRead {
+	found := config.Report(req.result, nodes, req.verbose && req.mayReadNodes)
+	if !req.mayReadNodes {
 		withhold(found, req.result.Diagnostics)
 	}
 	final := req.result
 	final.Diagnostics = append(found.Diagnostics, caveat...)
 	if nodes != nil && found.Valid() {
 		for _, check := range checks {
-			final.Diagnostics = append(final.Diagnostics, check(req, nodes, mayRead)...)
+			final.Diagnostics = append(final.Diagnostics, check(req, nodes)...)
 		}
 	}
 

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"strings"
 	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -123,8 +124,12 @@ func (g *Gateway) Routes() []api.Route {
 
 type handler = func(http.ResponseWriter, *http.Request) error
 
-// Fallback implements [api.Backend]. It relays the request untouched.
+// Fallback implements [api.Backend]. It relays the request untouched, unless it
+// is meant for Tacit.
 func (g *Gateway) Fallback(w http.ResponseWriter, r *http.Request) error {
+	if strings.HasPrefix(r.URL.Path, "/v1/tacit/") {
+		return api.Unsupported(r, "the gateway has no such route; agents, pools and snapshots belong to the embedded server")
+	}
 	return g.nomad.Relay(w, r)
 }
 

@@ -12,11 +12,11 @@ import (
 	"github.com/tacit/tacit/api/gateway/internal/upstream"
 )
 
-// validate gives Tacit's verdict and, for a job that passes, Nomad's too: only
+// validate gives Tacit's verdict and, for a sound job, Nomad's too: only
 // Nomad knows its own settings, and whether the caller may ask.
 func (g *Gateway) validate(w http.ResponseWriter, r *http.Request, req *request) error {
 	report := g.judge(req)
-	if !report.Valid() {
+	if !report.Valid() && req.result.Diagnostics.HasErrors() {
 		return api.WriteJSON(w, report)
 	}
 	return g.send(w, r, req, func(out *reply, answer rawjson.Value) {
@@ -49,7 +49,7 @@ func findings(answer rawjson.Value) (diags spec.Diagnostics) {
 
 func (g *Gateway) register(w http.ResponseWriter, r *http.Request, req *request) error {
 	report := g.judge(req, stoppedSystemWork)
-	if err := api.Refusal(report); err != nil {
+	if err := req.refusal(report); err != nil {
 		return err
 	}
 	if !g.warnOnly {
@@ -62,7 +62,7 @@ func (g *Gateway) register(w http.ResponseWriter, r *http.Request, req *request)
 
 func (g *Gateway) plan(w http.ResponseWriter, r *http.Request, req *request) error {
 	report := g.judge(req, stoppedSystemWork)
-	if err := api.Refusal(report); err != nil {
+	if err := req.refusal(report); err != nil {
 		return err
 	}
 	if g.warnOnly {
@@ -83,6 +83,18 @@ func (g *Gateway) plan(w http.ResponseWriter, r *http.Request, req *request) err
 		}
 		out.report(answer, report)
 	})
+}
+
+// refusal returns the reply to a job that is not admitted, or nil. One that is
+// refused for want of a node says something of the nodes, so a caller who may not
+// read them must first be one who may submit it, which a plan shows.
+func (req *request) refusal(report *spec.Report) error {
+	if !report.Valid() && !req.result.Diagnostics.HasErrors() && !req.mayReadNodes {
+		if _, err := req.caller.Ask(req.ctx, http.MethodPut, jobPath(spec.Value(req.Job.ID))+"/plan", req.body.Bytes()); err != nil {
+			return asReply(err)
+		}
+	}
+	return api.Refusal(report)
 }
 
 // plannedFrom returns the stored job that Nomad made its plan against, or nil if

@@ -82,7 +82,7 @@ func (m *Mirror) Sync(ctx context.Context) (uint64, error) {
 	var list []stub
 	index, err := m.read(ctx, "/v1/nodes", &list)
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("listing the nodes: %w", err)
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(readers)
@@ -94,7 +94,7 @@ func (m *Mirror) Sync(ctx context.Context) (uint64, error) {
 				m.remove(id)
 				return nil
 			case err != nil:
-				return err
+				return fmt.Errorf("reading a node: %w", err) // unnamed, since any caller may be told
 			}
 			return m.put(document)
 		})
@@ -136,7 +136,7 @@ func (m *Mirror) read(ctx context.Context, path string, out any) (index uint64, 
 	defer cancel()
 	resp, err := m.get(ctx, path)
 	if err != nil {
-		return 0, fmt.Errorf("reading %s: %w", path, err)
+		return 0, err
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
@@ -144,7 +144,7 @@ func (m *Mirror) read(ctx context.Context, path string, out any) (index uint64, 
 		err = json.Unmarshal(body, out)
 	}
 	if err != nil {
-		return 0, fmt.Errorf("reading %s: %w", path, err)
+		return 0, fmt.Errorf("unreadable reply: %w", err)
 	}
 	index, _ = strconv.ParseUint(resp.Header.Get("X-Nomad-Index"), 10, 64) // without one, every event counts
 	return index, nil
@@ -159,31 +159,47 @@ type batch struct {
 	}
 }
 
-// follow applies the node events after index, until the stream ends or it is
-// time to read the list again.
+// follow applies the node events after index, until the stream ends or falls
+// silent. Now and then it checks the result against the list.
 func (m *Mirror) follow(ctx context.Context, index uint64) error {
-	ctx, cancel := context.WithTimeout(ctx, resyncEvery)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	silence := time.AfterFunc(staleAfter, cancel)
+	defer silence.Stop()
 	resp, err := m.get(ctx, "/v1/event/stream?topic=Node&index="+strconv.FormatUint(index, 10))
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
-	for stream := json.NewDecoder(resp.Body); ; m.note(nil) {
+
+	for stream, synced := json.NewDecoder(resp.Body), time.Now(); ; m.note(nil) {
 		var b batch
 		if err := stream.Decode(&b); err != nil {
 			return err
 		}
-		for _, event := range b.Events {
-			switch {
-			case b.Index <= index: // replayed from before the list
-			case event.Type == "NodeDeregistration":
-				m.remove(event.Key)
-			case event.Payload.Node != nil:
-				if err := m.put(event.Payload.Node); err != nil {
-					return err
-				}
+		silence.Reset(staleAfter)
+		if b.Index > index { // the list was later than any other
+			err = m.apply(b)
+		}
+		if err == nil && time.Since(synced) > resyncEvery {
+			index, err = m.Sync(ctx)
+			synced = time.Now()
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (m *Mirror) apply(b batch) error {
+	for _, event := range b.Events {
+		if event.Type == "NodeDeregistration" {
+			m.remove(event.Key)
+		} else if event.Payload.Node != nil {
+			if err := m.put(event.Payload.Node); err != nil {
+				return err
 			}
 		}
 	}
+	return nil
 }

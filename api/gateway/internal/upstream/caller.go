@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -47,8 +48,12 @@ func (c Caller) Identity() [sha256.Size]byte {
 // Get makes a request. Path is escaped already and may end in a query. A
 // refusal is a [client.Error], and no answer at all is an [api.Error].
 func (c Caller) Get(ctx context.Context, path string) (*http.Response, error) {
+	return c.do(ctx, http.MethodGet, path, nil)
+}
+
+func (c Caller) do(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
 	link := c.nomad.link.Load()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, link.base.String()+path, nil)
+	req, err := http.NewRequestWithContext(ctx, method, link.base.String()+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -80,9 +85,14 @@ func (c Caller) Scope(query url.Values) url.Values {
 
 // Read is Get with the whole reply as its result.
 func (c Caller) Read(ctx context.Context, path string) (string, error) {
+	return c.Ask(ctx, http.MethodGet, path, nil)
+}
+
+// Ask is Read with any method and body.
+func (c Caller) Ask(ctx context.Context, method, path string, body []byte) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	resp, err := c.Get(ctx, path) //nolint:bodyclose // readAll closes it
+	resp, err := c.do(ctx, method, path, body) //nolint:bodyclose // readAll closes it
 	if err != nil {
 		return "", err
 	}
