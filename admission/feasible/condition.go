@@ -117,8 +117,8 @@ func (ix *Index) scan(a *answer) *bitset.BitSet {
 	pass, set := make([]uint64, len(live)), make([]uint64, len(live))
 	for _, col := range ix.sources(a.condition, nil) {
 		verdicts := make([]uint64, len(col.values))
-		for _, code := range col.codes {
-			if a.passes(col.value(code)) {
+		for code, v := range col.values {
+			if v.nodes > 0 && a.passes(value{v.text, true}) {
 				verdicts[code] = 1
 			}
 		}

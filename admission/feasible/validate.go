@@ -14,7 +14,8 @@ import (
 )
 
 // Validate reports why no node could be judged by a constraint: an unknown
-// operator, a target that no node can have, or a malformed right side.
+// operator, a left side that no node can have, or a malformed right side. It
+// accepts exactly what a Nomad server does.
 func Validate(c spec.Constraint) error {
 	prepare, ok := operators[c.Operand]
 	if !ok {
@@ -26,7 +27,7 @@ func Validate(c spec.Constraint) error {
 	if c.LTarget == "" {
 		return errors.New("no attribute to test: name one, such as ${attr.kernel.name}")
 	}
-	if err := errors.Join(validateTarget(c.LTarget), validateTarget(c.RTarget)); err != nil {
+	if err := validateTarget(c.LTarget); err != nil {
 		return err
 	}
 	switch c.Operand {
@@ -61,7 +62,7 @@ func validateTarget(text string) error {
 		return nil
 	case !strings.HasSuffix(text, "}"):
 		return fmt.Errorf("the target %q must end with its closing brace", text)
-	case strings.HasPrefix(text, "${attr."), strings.HasPrefix(text, "${meta."):
+	case strings.HasPrefix(text, "${attr."), strings.HasPrefix(text, "${meta."), strings.HasPrefix(text, "${device."):
 		return nil
 	case strings.HasPrefix(text, "${node."):
 		return fmt.Errorf("no node has %s: a node's fields are %s", text, strings.Join(fields, ", "))

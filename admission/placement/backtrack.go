@@ -18,6 +18,9 @@ type backtrack struct {
 	alike map[*host]int
 }
 
+// few bounds the nodes that pruning looks at, so that a step stays cheap.
+const few = 64
+
 // likeness is equal for nodes that any remaining member could swap.
 type likeness struct {
 	kinds               int
@@ -79,7 +82,9 @@ func (b *backtrack) solve(member, from int) bool {
 			if slices.Contains(tried, like) {
 				continue
 			}
-			tried = append(tried, like)
+			if len(tried) < few {
+				tried = append(tried, like)
+			}
 		}
 		b.seats = append(b.seats, sit(b.r, k, h.pos, nil))
 		if b.solve(member+1, at) {
@@ -100,7 +105,6 @@ func (b *backtrack) likeness(h *host) likeness {
 // what the remaining members need in all. It is worth its cost only among few
 // nodes, where room is tight.
 func (b *backtrack) sumsAllow(member int) bool {
-	const few = 64
 	if len(b.hosts) > few {
 		return true
 	}

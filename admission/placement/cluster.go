@@ -89,12 +89,22 @@ func (p *planner) newCluster() *cluster {
 	return c
 }
 
-// partlyRunning reports whether a member of the job's version is at work. The
-// others then go ahead of all waiting work, since it is of no use alone.
+// partlyRunning reports whether some members of the job's version are at work
+// and others are missing. Those go ahead of all waiting work, since the ones at
+// work are of no use alone.
 func (c *cluster) partlyRunning(byGroup map[string][]*Alloc) bool {
-	return slices.ContainsFunc(c.members, func(g *group) bool {
-		return slices.ContainsFunc(byGroup[g.Name], func(a *Alloc) bool { return a.live() && !c.outdated(a) && !c.lost(a) })
-	})
+	running, missing := 0, 0
+	for _, g := range c.members {
+		missing += g.count()
+		for _, a := range byGroup[g.Name] {
+			if a.live() && !c.outdated(a) && !c.lost(a) {
+				running++
+			} else if a.ClientStatus == nomad.AllocClientStatusComplete && isBatch(c.job) {
+				missing--
+			}
+		}
+	}
+	return running > 0 && missing > running
 }
 
 // gather lists the missing members, those with the fewest nodes first.
@@ -168,16 +178,15 @@ func (c *cluster) holdRoom(domains []*domain, today outcome) *spec.Wait {
 		}
 	}
 	c.promising(domains)
-	var later outcome
-	for _, h := range []horizon{afterBatch, idle} {
-		r := c.roomAt(h)
-		if later = c.search(r, domains); later.seats != nil {
-			for _, s := range later.seats {
-				c.plan.holds = append(c.plan.holds, s.claim)
-			}
-			unseat(r, later.seats)
-			break
+	later := c.foresee(idle, domains)
+	if later.conflict == "" {
+		if sooner := c.foresee(afterBatch, domains); sooner.seats != nil {
+			later = sooner
 		}
+	}
+	var held []uint
+	for _, s := range later.seats {
+		c.plan.holds, held = append(c.plan.holds, s.claim), append(held, s.pos)
 	}
 	switch {
 	case later.conflict != "":
@@ -187,18 +196,14 @@ func (c *cluster) holdRoom(domains []*domain, today outcome) *spec.Wait {
 			"the search for the parallel cluster ended after %d steps without an answer; search_steps allows more", c.fleet.settings.searchSteps())}
 	}
 	detail := "the parallel cluster waits for room: " + today.conflict
-	if later.seats != nil {
-		var held []uint
-		for _, s := range later.seats {
-			held = append(held, s.pos)
-		}
+	if held != nil {
 		detail += "; room is held for it on " + c.nodeNames(held)
 	}
 	return &spec.Wait{Cause: spec.NoRoom, Detail: detail}
 }
 
-// roomAt returns the fleet at a horizon, with the running members still on it.
-func (c *cluster) roomAt(h horizon) *room {
+// foresee searches the fleet at a horizon, with the running members still on it.
+func (c *cluster) foresee(h horizon, domains []*domain) outcome {
 	r := &room{fleet: c.fleet, view: c.view, horizon: h}
 	for _, g := range c.members {
 		counted := h == afterBatch && g.demand.lasting
@@ -214,7 +219,9 @@ func (c *cluster) roomAt(h horizon) *room {
 			}
 		}
 	}
-	return r
+	found := c.search(r, domains)
+	unseat(r, found.seats) // the tallies are shared with the present
+	return found
 }
 
 func (c *cluster) nodeNames(positions []uint) string {

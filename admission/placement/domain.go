@@ -143,8 +143,8 @@ func (c *cluster) preferred(domains []*domain) []*domain {
 	c.rand.Shuffle(len(domains), func(i, j int) { domains[i], domains[j] = domains[j], domains[i] })
 	best := make(map[*domain][]float64, len(domains))
 	for _, k := range c.kinds {
-		criteria, _, alike := c.criteria(k.group)
-		if alike || len(domains) < 2 {
+		criteria := c.orderOf(k.group).criteria
+		if len(domains) < 2 || !slices.ContainsFunc(criteria, func(c criterion) bool { return c.ranks }) {
 			continue
 		}
 		scores := make([]float64, len(criteria))

@@ -77,7 +77,7 @@ type Placement struct {
 	Tasks string
 
 	// Previous is the allocation that it replaces, if any. Reschedules are the
-	// times at which it and its forerunners replaced failed ones.
+	// times at which its rescheduled forerunners failed.
 	Previous    string
 	Reschedules []time.Time
 

@@ -24,7 +24,10 @@ type spread struct {
 	total  float64            // allocations to share out
 	shares map[string]float64 // of the total, for the values that have a target
 	rest   float64            // the share of all other values together
-	values int                // distinct among the eligible nodes
+
+	// From a survey of the eligible nodes.
+	values int  // without a target
+	own    bool // no two nodes share a value
 }
 
 func (p *planner) addPreferences(g *group, tallies map[string]*tally) {
@@ -75,23 +78,30 @@ func (g *group) affinityFor(pos uint) (score float64) {
 
 // survey counts the values without a target, which split the rest evenly.
 func (s *spread) survey(view feasible.View, eligible *bitset.BitSet) {
+	if s.values > 0 {
+		return
+	}
 	seen := map[string]bool{}
+	s.own = true
 	for pos := range eligible.EachSet() {
 		value, ok := view.Lookup(pos, s.target)
-		if _, targeted := s.shares[value]; ok && !targeted {
-			seen[value] = true
+		if !ok {
+			continue
 		}
+		if _, targeted := s.shares[value]; seen[value] {
+			s.own = false
+		} else if !targeted {
+			s.values++
+		}
+		seen[value] = true
 	}
-	s.values = max(len(seen), 1)
+	s.values = max(s.values, 1)
 }
 
-// spreadFor scores a node from -1 to 1: above 0 while its values are short of
+// spreadScore rates a node from -1 to 1: above 0 while its values are short of
 // their shares. The score only falls as the group is placed.
-func (g *group) spreadFor(view feasible.View, pos uint) (score float64) {
-	for _, s := range g.spreads {
-		if s.values == 0 {
-			s.survey(view, g.eligible)
-		}
+func spreadScore(spreads []*spread, view feasible.View, pos uint) (score float64) {
+	for _, s := range spreads {
 		value, ok := view.Lookup(pos, s.target)
 		share, targeted := s.shares[value]
 		if !targeted {
@@ -105,4 +115,64 @@ func (g *group) spreadFor(view feasible.View, pos uint) (score float64) {
 		score += s.weight * (due - used) / (due + used)
 	}
 	return score
+}
+
+// criterion is one step of a choice. The highest score wins.
+type criterion struct {
+	name  string
+	score func(pos uint) float64
+	ranks bool // it may tell nodes apart before anything is placed
+}
+
+// order is what decides among a group's nodes.
+type order struct {
+	criteria []criterion
+
+	// The score of a spread whose values are shared belongs to no single node,
+	// and is left to be added to the criterion at spreadAt.
+	shared   []*spread
+	spreadAt int
+}
+
+func (r *room) orderOf(g *group) (o order) {
+	if g.failedOn.Any() {
+		o.criteria = append(o.criteria, criterion{"reschedule-penalty", func(pos uint) float64 {
+			if g.failedOn.Test(pos) {
+				return -1
+			}
+			return 0
+		}, true})
+	}
+	var own []*spread
+	for _, s := range g.spreads {
+		if s.survey(r.view, g.eligible); s.own {
+			own = append(own, s)
+		} else {
+			o.shared = append(o.shared, s)
+		}
+	}
+	if name := g.preference(); name != "" {
+		o.spreadAt = len(o.criteria)
+		o.criteria = append(o.criteria, criterion{name, func(pos uint) float64 { return g.affinityFor(pos) + spreadScore(own, r.view, pos) }, true})
+	}
+	for _, s := range g.chain {
+		o.criteria = append(o.criteria, criterion{s.name, func(pos uint) float64 { return s.score(r.candidate(pos)) }, s.ranks()})
+	}
+	if g.demand.lasting && g.count() > 1 { // replicas of a service should not fail together
+		o.criteria = append(o.criteria, criterion{"job-anti-affinity", func(pos uint) float64 { return float64(-g.onNode[pos]) }, len(g.onNode) > 0})
+	}
+	return o
+}
+
+// preference names the step that weighs a group's affinities and spreads.
+func (g *group) preference() string {
+	switch affinity, spread := len(g.affinities) > 0, len(g.spreads) > 0; {
+	case affinity && spread:
+		return "affinity+spread"
+	case affinity:
+		return "affinity"
+	case spread:
+		return "spread"
+	}
+	return ""
 }

@@ -3,8 +3,8 @@ package placement
 import (
 	"cmp"
 	"container/heap"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/bits-and-blooms/bitset"
 
@@ -16,7 +16,7 @@ const (
 	// step left. Counting costs a pass over them for every allocation.
 	countable = 256
 
-	// minSample is the fewest nodes drawn when they all rank alike.
+	// minSample is the fewest nodes drawn from those that rank alike.
 	minSample = 16
 )
 
@@ -28,21 +28,14 @@ const (
 // own, and the buckets form a heap whose top is checked before it is trusted.
 type queue struct {
 	*planner
-	g        *group
-	criteria []criterion
-	spreadAt int // the criterion that a bucket's spread score adds to
+	g *group
+	order
 
 	nodes   *bitset.BitSet
-	sampled bool // the buckets hold only some of the nodes
+	floor   []float64 // if set, the buckets hold only a sample of the nodes that scored this
 	size    int
 	buckets ordered[*bucket]
 	taken   bool // the top was handed out, and its scores are stale
-}
-
-// criterion is one step of a choice. The highest score wins.
-type criterion struct {
-	name  string
-	score func(pos uint) float64
 }
 
 type bucket struct {
@@ -59,63 +52,61 @@ type entry struct {
 	ticket float64
 }
 
-// criteria lists what decides among a group's nodes, in order. alike reports
-// that they cannot tell apart two nodes that have none of its allocations.
-func (p *planner) criteria(g *group) (list []criterion, spreadAt int, alike bool) {
-	if g.failedOn.Any() {
-		list = append(list, criterion{"reschedule-penalty", func(pos uint) float64 {
-			if g.failedOn.Test(pos) {
-				return -1
-			}
-			return 0
-		}})
-	}
-	var names []string
-	if len(g.affinities) > 0 {
-		names = append(names, "affinity")
-	}
-	if spreadAt = -1; len(g.spreads) > 0 {
-		names, spreadAt = append(names, "spread"), len(list)
-	}
-	if len(names) > 0 {
-		list = append(list, criterion{strings.Join(names, "+"), g.affinityFor})
-	}
-	alike = len(list) == 0 && !slices.ContainsFunc(g.chain, namedStrategy.ranks)
-	for _, s := range g.chain {
-		list = append(list, criterion{s.name, func(pos uint) float64 { return s.score(p.candidate(pos)) }})
-	}
-	if g.demand.lasting && g.count() > 1 { // replicas of a service should not fail together
-		list = append(list, criterion{"job-anti-affinity", func(pos uint) float64 { return float64(-g.onNode[pos]) }})
-	}
-	return list, spreadAt, alike
-}
-
 // newQueue ranks nodes for a group that wants some number of them.
 func (p *planner) newQueue(g *group, nodes *bitset.BitSet, wanted int) *queue {
-	q := &queue{planner: p, g: g, nodes: nodes.Difference(&p.fleet.full)}
+	q := &queue{planner: p, g: g, order: p.orderOf(g), nodes: nodes.Difference(&p.fleet.full)}
 	for pos := range p.tried { // this plan may have freed a slot
 		if nodes.Test(pos) {
 			q.nodes.Set(pos)
 		}
 	}
-	var alike bool
-	q.criteria, q.spreadAt, alike = p.criteria(g)
-	if total := int(q.nodes.Count()); alike && total > max(countable, 8*wanted) {
-		q.sampled = true
-		q.fill(q.sample(max(wanted, minSample), total))
-	} else {
+	if len(q.shared) > 0 || int(q.nodes.Count()) <= max(countable, 8*wanted) {
 		q.fill(q.nodes)
+		return q
+	}
+	q.fill(q.sample(q.best(), max(wanted, minSample)))
+	if q.size == 0 {
+		q.fill(q.nodes)
+	} else {
+		q.floor = slices.Clone(q.buckets.items[0].items[0].scores)
 	}
 	return q
 }
 
-// sample draws nodes at random, which spares a pass over a large fleet when
-// chance would decide anyway.
-func (q *queue) sample(n, total int) *bitset.BitSet {
-	drawn := bitset.New(q.nodes.Len())
+// best returns the nodes that score as the best one with room does. For a few
+// allocations on a large fleet, that is far less work than ranking all.
+func (q *queue) best() *bitset.BitSet {
+	nodes := q.nodes
+	for _, c := range q.criteria {
+		if !c.ranks {
+			continue
+		}
+		top, tied := math.Inf(-1), bitset.New(nodes.Len())
+		var since uint // earlier nodes tied with a lower score
+		for pos := range nodes.EachSet() {
+			score := c.score(pos)
+			if score > top && q.obstacle(q.g, pos) == "" {
+				top, since = score, pos
+			}
+			if score == top {
+				tied.Set(pos)
+			}
+		}
+		nodes = tied.Difference(bitset.New(since).SetAll())
+	}
+	return nodes
+}
+
+// sample draws up to n nodes that have room, by chance.
+func (q *queue) sample(nodes *bitset.BitSet, n int) *bitset.BitSet {
+	total := int(nodes.Count())
+	if total <= 8*n {
+		return nodes
+	}
+	drawn := bitset.New(nodes.Len())
 	for tries := 8 * n; n > 0 && tries > 0; tries-- {
-		pos := q.nodes.Select(uint(q.rand.IntN(total)))
-		if !drawn.Test(pos) && q.g.onNode[pos] == 0 && q.obstacle(q.g, pos) == "" {
+		pos := nodes.Select(uint(q.rand.IntN(total)))
+		if !drawn.Test(pos) && q.obstacle(q.g, pos) == "" {
 			drawn.Set(pos)
 			n--
 		}
@@ -139,10 +130,10 @@ func (q *queue) fill(nodes *bitset.BitSet) {
 		scores = scores[len(q.criteria):]
 		e := &entries[len(entries)-1]
 		q.rescore(e)
-		if b == nil || q.spreadAt >= 0 {
+		if b == nil || len(q.shared) > 0 {
 			key = q.spreadKey(key[:0], pos)
 			if b = byValues[string(key)]; b == nil {
-				b = &bucket{ordered[*entry]{compare: within}, q.g.spreadFor(q.view, pos)}
+				b = &bucket{ordered[*entry]{compare: within}, spreadScore(q.shared, q.view, pos)}
 				byValues[string(key)] = b
 				q.buckets.items = append(q.buckets.items, b)
 			}
@@ -157,7 +148,7 @@ func (q *queue) fill(nodes *bitset.BitSet) {
 }
 
 func (q *queue) spreadKey(key []byte, pos uint) []byte {
-	for _, s := range q.g.spreads {
+	for _, s := range q.shared {
 		if value, ok := q.view.Lookup(pos, s.target); ok {
 			key = append(append(key, 1), value...)
 		}
@@ -195,13 +186,15 @@ func (q *queue) next() (pos uint, steps []spec.Step, ok bool) {
 	for len(q.buckets.items) > 0 {
 		b := q.buckets.items[0]
 		e := b.items[0]
-		switch spread := q.g.spreadFor(q.view, e.pos); {
+		switch spread := spreadScore(q.shared, q.view, e.pos); {
 		case q.taken:
 			q.taken = false
 			q.rescore(e)
 			heap.Fix(b, 0)
 		case spread != b.spread:
 			b.spread = spread
+		case q.floor != nil && slices.Compare(e.scores, q.floor) < 0:
+			return q.widen()
 		case q.obstacle(q.g, e.pos) != "":
 			heap.Pop(b)
 			q.size--
@@ -215,12 +208,17 @@ func (q *queue) next() (pos uint, steps []spec.Step, ok bool) {
 			heap.Fix(&q.buckets, 0)
 		}
 	}
-	if q.sampled {
-		q.sampled = false
-		q.fill(q.nodes)
-		return q.next()
+	if q.floor != nil {
+		return q.widen()
 	}
 	return 0, nil, false
+}
+
+// widen goes on with all nodes, once the sample has nothing as good left.
+func (q *queue) widen() (pos uint, steps []spec.Step, ok bool) {
+	q.floor = nil
+	q.fill(q.nodes)
+	return q.next()
 }
 
 // steps explains the choice of an entry.
@@ -229,7 +227,7 @@ func (q *queue) steps(chosen *entry, spread float64) []spec.Step {
 	for i, c := range q.criteria {
 		steps[i] = spec.Step{Name: c.name, Score: q.score(chosen, i, spread)}
 	}
-	if !q.sampled && q.size <= countable {
+	if q.floor == nil && q.size <= countable {
 		q.countTies(steps)
 	}
 	if steps[len(steps)-1].Remaining != 1 {
@@ -240,7 +238,7 @@ func (q *queue) steps(chosen *entry, spread float64) []spec.Step {
 
 func (q *queue) countTies(steps []spec.Step) {
 	for _, b := range q.buckets.items {
-		spread := q.g.spreadFor(q.view, b.items[0].pos)
+		spread := spreadScore(q.shared, q.view, b.items[0].pos)
 		for _, e := range b.items {
 			if q.obstacle(q.g, e.pos) != "" {
 				continue

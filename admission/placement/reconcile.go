@@ -182,7 +182,7 @@ func (p *planner) replace(g *group, a *Alloc, reason string) {
 }
 
 func (p *planner) reschedule(g *group, a *Alloc) {
-	due, ok := RescheduleAt(g.ReschedulePolicy, a.Reschedules, a.Ended)
+	due, ok := rescheduleAt(g.ReschedulePolicy, a.Reschedules, a.Ended)
 	switch {
 	case !ok:
 		g.result.Changes.Ignore++
@@ -200,7 +200,7 @@ func (p *planner) reschedule(g *group, a *Alloc) {
 		}
 		g.vacancies = append(g.vacancies, vacancy{
 			index: a.Index, previous: a, reason: reasonRescheduled,
-			reschedules: remember(g.ReschedulePolicy, a.Reschedules, p.req.Now),
+			reschedules: remember(g.ReschedulePolicy, a.Reschedules, a.Ended),
 		})
 	}
 }

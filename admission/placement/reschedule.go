@@ -10,54 +10,40 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 )
 
-// RescheduleAt says when work that failed at the given time is placed again,
-// if ever. earlier lists its past reschedules, the oldest first.
-func RescheduleAt(policy *nomad.ReschedulePolicy, earlier []time.Time, failed time.Time) (time.Time, bool) {
-	if policy == nil {
-		return time.Time{}, false
-	}
-	if !spec.Value(policy.Unlimited) {
-		attempts := 0
-		for _, at := range earlier {
-			if failed.Sub(at) < spec.Value(policy.Interval) {
-				attempts++
-			}
-		}
-		if attempts >= spec.Value(policy.Attempts) {
-			return time.Time{}, false
-		}
-	}
-	return failed.Add(delayAfter(policy, earlier, failed)), true
-}
-
-// delayAfter replays the delays so far. They start over after a run that lasted
-// longer than the longest delay.
-func delayAfter(policy *nomad.ReschedulePolicy, earlier []time.Time, failed time.Time) time.Duration {
+// rescheduleAt says when work that failed at the given time is placed again,
+// if ever. earlier lists when its forerunners failed, the oldest first.
+//
+// It replays the delays so far, which start over after a run that lasted longer
+// than the longest delay.
+func rescheduleAt(policy *nomad.ReschedulePolicy, earlier []time.Time, failed time.Time) (time.Time, bool) {
 	const never = math.MaxInt64 / 4 // low enough to double
-	base, ceiling := min(spec.Value(policy.Delay), never), min(spec.Value(policy.MaxDelay), never)
+	p := spec.Value(policy)
+	base, ceiling := min(spec.Value(p.Delay), never), min(spec.Value(p.MaxDelay), never)
 	if ceiling <= 0 {
 		ceiling = never
 	}
-	previous, delay := time.Duration(0), base
-	for i, started := range earlier {
-		switch spec.Value(policy.DelayFunction) {
-		case "exponential":
+	attempts, previous, delay := 0, time.Duration(0), base
+	for i, at := range earlier {
+		started, ended := at.Add(delay), failed
+		if i+1 < len(earlier) {
+			ended = earlier[i+1]
+		}
+		if failed.Sub(started) < spec.Value(p.Interval) {
+			attempts++
+		}
+		switch function := spec.Value(p.DelayFunction); {
+		case ended.Sub(started) > ceiling:
+			previous, delay = 0, base
+		case function == "exponential":
 			delay = min(2*delay, ceiling)
-		case "fibonacci":
+		case function == "fibonacci":
 			previous, delay = delay, min(previous+delay, ceiling)
 		}
-		ended := failed
-		if i+1 < len(earlier) {
-			ended = earlier[i+1].Add(-delay)
-		}
-		if ended.Sub(started) > ceiling {
-			previous, delay = 0, base
-		}
 	}
-	return delay
+	return failed.Add(delay), spec.Value(p.Unlimited) || attempts < spec.Value(p.Attempts)
 }
 
-// remember adds a reschedule to a history, and drops what no longer bears on
+// remember adds a failure to a history, and drops what no longer bears on
 // the attempts or the delay.
 func remember(policy *nomad.ReschedulePolicy, earlier []time.Time, at time.Time) []time.Time {
 	const growth = 32 // steps within which any practical delay reaches its ceiling
