@@ -104,3 +104,13 @@ func TestCSIIsListedAsNotChecked(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestUnreadableNodeMetaIsReported(t *testing.T) {
+	for pair, valid := range map[string]bool{
+		"slots=4": true, "slots=0": true, "slots=four": false, "slots=-1": false, "one_host_only=false": true, "one_host_only=1": false,
+	} {
+		if err := ValidateNode(plainNode("n", "meta.tacit."+pair)); (err == nil) != valid {
+			t.Errorf("%s: got %v", pair, err)
+		}
+	}
+}

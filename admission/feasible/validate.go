@@ -14,8 +14,7 @@ import (
 )
 
 // Validate reports why no node could be judged by a constraint: an unknown
-// operator, a left side that no node can have, or a malformed right side. It
-// accepts exactly what a Nomad server does.
+// operator, a target that no node can have, or a malformed right side.
 func Validate(c spec.Constraint) error {
 	prepare, ok := operators[c.Operand]
 	if !ok {
@@ -27,7 +26,7 @@ func Validate(c spec.Constraint) error {
 	if c.LTarget == "" {
 		return errors.New("no attribute to test: name one, such as ${attr.kernel.name}")
 	}
-	if err := validateTarget(c.LTarget); err != nil {
+	if err := errors.Join(validateTarget(c.LTarget), validateTarget(c.RTarget)); err != nil {
 		return err
 	}
 	switch c.Operand {
@@ -52,6 +51,21 @@ func Validate(c spec.Constraint) error {
 	return nil
 }
 
+// ValidateNode reports meta to which Tacit gives a meaning and which it cannot
+// read. An index treats such a key as unset.
+func ValidateNode(node *spec.Node) error {
+	var errs []error
+	if text, set := node.Meta[spec.MetaSlots]; set {
+		if slots, err := strconv.ParseInt(text, 10, 64); err != nil || slots < 0 {
+			errs = append(errs, fmt.Errorf("meta %s is %q: use a whole number from 0 up", spec.MetaSlots, text))
+		}
+	}
+	if text, set := node.Meta[spec.MetaOneHostOnly]; set && text != "true" && text != "false" {
+		errs = append(errs, fmt.Errorf(`meta %s is %q: use "true" or "false"`, spec.MetaOneHostOnly, text))
+	}
+	return errors.Join(errs...)
+}
+
 // isTarget tells a reference to a node's value from literal text.
 func isTarget(text string) bool { return strings.HasPrefix(text, "${") }
 
@@ -62,7 +76,7 @@ func validateTarget(text string) error {
 		return nil
 	case !strings.HasSuffix(text, "}"):
 		return fmt.Errorf("the target %q must end with its closing brace", text)
-	case strings.HasPrefix(text, "${attr."), strings.HasPrefix(text, "${meta."), strings.HasPrefix(text, "${device."):
+	case strings.HasPrefix(text, "${attr."), strings.HasPrefix(text, "${meta."):
 		return nil
 	case strings.HasPrefix(text, "${node."):
 		return fmt.Errorf("no node has %s: a node's fields are %s", text, strings.Join(fields, ", "))
