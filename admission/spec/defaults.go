@@ -80,6 +80,9 @@ func (j *Job) taskDefaults(g *nomad.TaskGroup, t *nomad.Task) {
 	for _, s := range t.Services {
 		s.Name = j.expandServiceName(s.Name, *g.Name, t.Name)
 		s.TaskName = cmp.Or(s.TaskName, t.Name)
+		for i := range s.Checks {
+			s.Checks[i].TaskName = s.TaskName // whatever the check says
+		}
 		serviceDefaults(s)
 	}
 	for _, a := range t.Artifacts {
@@ -88,7 +91,8 @@ func (j *Job) taskDefaults(g *nomad.TaskGroup, t *nomad.Task) {
 		}
 	}
 	for _, p := range t.ScalingPolicies {
-		p.Enabled = cmp.Or(p.Enabled, new(true))
+		p.Canonicalize(0)
+		p.Max = cmp.Or(p.Max, new(int64(-1)))
 		p.Target = j.scalingTarget(g)
 		p.Target["Task"] = t.Name
 	}
@@ -122,6 +126,10 @@ func resourceDefaults(r *nomad.Resources) {
 
 func networkDefaults(networks []*nomad.NetworkResource) {
 	for _, n := range networks {
+		n.Device = "" // the scheduler picks it
+		if n.Megabits() == 0 {
+			n.MBits = nil
+		}
 		for _, ports := range [][]nomad.Port{n.ReservedPorts, n.DynamicPorts} {
 			for i := range ports {
 				ports[i].HostNetwork = cmp.Or(ports[i].HostNetwork, "default")

@@ -27,6 +27,7 @@ func serviceDefaults(s *nomad.Service) {
 	s.CheckRestart = nil // its checks have inherited it
 	for i := range s.Checks {
 		check := &s.Checks[i]
+		check.Advertise = ""
 		check.TaskName = cmp.Or(check.TaskName, s.TaskName)
 		if check.Name == "" {
 			check.Name = fmt.Sprintf("service: %q check", s.Name)

@@ -22,13 +22,30 @@ func (c *checker) warnOfDropped(at place) {
 				c.dropped(kind != "host" && kind != "csi", at.field("Volumes").field(name).field("Type"), "a volume without a known type", `Set type to "host" or "csi".`)
 			}
 		}
+		for k, n := range g.Networks {
+			c.dropped(n.Device != "", at.item("Networks", k).field("Device"), "device in a network block", "Set host_network in its ports.")
+		}
 		for k, t := range g.Tasks {
 			c.warnOfDroppedInTask(at.item("Tasks", k), t.Resources, t.LogConfig, t.VolumeMounts)
+			c.warnOfDroppedInServices(at.item("Tasks", k), t.Name, t.Services)
 		}
-		for k, s := range g.Services {
-			if t := spec.Value(s.Connect).SidecarTask; t != nil {
-				c.warnOfDroppedInTask(at.item("Services", k).field("Connect").field("SidecarTask"), t.Resources, t.LogConfig, t.VolumeMounts)
-			}
+		c.warnOfDroppedInServices(at, "", g.Services)
+	}
+}
+
+// warnOfDroppedInServices looks at the services of the named task or, with no
+// task, of a group.
+func (c *checker) warnOfDroppedInServices(owner place, task string, services []*nomad.Service) {
+	for i, s := range services {
+		at := owner.item("Services", i)
+		for k := range s.Checks {
+			check, at := &s.Checks[k], at.item("Checks", k)
+			c.dropped(check.Advertise != "", at.field("Advertise"), "advertise in a check", "Use address_mode instead.")
+			c.dropped(task != "" && check.TaskName != "" && check.TaskName != task, at.field("TaskName"),
+				"task in a check that lies in another task", "Move the service to the group.")
+		}
+		if t := spec.Value(s.Connect).SidecarTask; t != nil {
+			c.warnOfDroppedInTask(at.field("Connect").field("SidecarTask"), t.Resources, t.LogConfig, t.VolumeMounts)
 		}
 	}
 }

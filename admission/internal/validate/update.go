@@ -30,7 +30,7 @@ func (c *checker) checkUpdate(at place, g *nomad.TaskGroup) {
 	if *u.ProgressDeadline > 0 && *u.ProgressDeadline <= *u.HealthyDeadline {
 		c.refuse(at, "Progress deadline too short", "progress_deadline (%v) must be longer than healthy_deadline (%v). Change one.", *u.ProgressDeadline, *u.HealthyDeadline)
 	}
-	if count := *g.Count; c.isType(nomad.JobTypeService) && count > 1 && *u.MaxParallel > count && g.Scaling == nil {
+	if count := *g.Count; c.isType(nomad.JobTypeService) && count > 1 && *u.MaxParallel > count {
 		c.warn(at.field("MaxParallel"), "Update replaces everything at once", "max_parallel is %d and group %q has count %d. Lower it to keep some running.", *u.MaxParallel, *g.Name, count)
 	}
 }

@@ -107,6 +107,8 @@ func TestDroppedSettingsAreWarnedOf(t *testing.T) {
 		{`G.StopAfterClientDisconnect=5s`, dropped + "G.StopAfterClientDisconnect"},
 		{`G.PreventRescheduleOnLost=true`, dropped + "G.PreventRescheduleOnLost"},
 		{`G.Volumes.v={"Source":"v"}`, dropped + "G.Volumes.v.Type"},
+		{`N.Device="eth0" & C.Advertise="a"`, dropped + "N.Device; " + dropped + "C.Advertise"},
+		{`T.Services=[{"Checks":[{"Type":"script","Command":"x","TaskName":"u","Interval":1s,"Timeout":1s}]}]`, dropped + "T.Services[0].Checks[0].TaskName"},
 		{`T.Resources.DiskMB=5`, dropped + "T.Resources.DiskMB"},
 		{`T.VolumeMounts=[{"Destination":"/v"}]`, dropped + "T.VolumeMounts[0]"},
 		{`S.Connect={"SidecarService":{},"SidecarTask":{"LogConfig":{"Enabled":false}}}`, dropped + "S.Connect.SidecarTask.LogConfig.Enabled"},

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,10 @@ import (
 
 	"github.com/tacit/tacit/admission/spec"
 )
+
+// storedDifferently matches the changes that Tacit stores as they are written:
+// what shapes a generated proxy, and a job's name that refers to itself.
+var storedDifferently = regexp.MustCompile(`\.Kind = "connect-proxy|\.SidecarTask\.Identities|: (ID|Name) = "\$\{`)
 
 // compareDefaults registers the jobs, and mutants of them, and reads them back.
 func compareDefaults(t *testing.T, client *nomad.Client) {
@@ -34,7 +39,7 @@ func compareDefaults(t *testing.T, client *nomad.Client) {
 	}
 	for i, c := range cases {
 		job := decode(t, c.Job)
-		if len(faults(job)) > 0 {
+		if len(faults(job)) > 0 || storedDifferently.MatchString(c.Change) {
 			continue
 		}
 		stored, err := register(client, c.Job)
