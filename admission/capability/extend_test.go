@@ -1,6 +1,7 @@
 package capability_test
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -191,5 +192,29 @@ func TestABadConfigurationNamesItsLine(t *testing.T) {
 		if catalogue != nil || len(diags) != 1 || diags[0].Subject.Start.Line != c.line || !strings.Contains(diags.Error(), c.want) {
 			t.Errorf("%s\n\tgot %v, want only %q on line %d", c.config, diags.Errs(), c.want, c.line)
 		}
+	}
+}
+
+func TestTheExampleRules(t *testing.T) {
+	src, err := os.ReadFile("../../fixtures/config/rules.hcl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	catalogue := extend(t, string(src))
+	for rule, job := range map[string]sample{
+		"nomad-firecracker-snapshots": config("firecracker", `kernel = "k";snapshot = true`),
+		"nomad-firecracker-vsock":     config("firecracker", `kernel = "k";vsock = true`),
+		"nomad-pci-zone":              {job: `meta { pci = "true" }`},
+		"(no-privileged)":             config("other", "privileged = true"),
+		"(pinned-images)":             config("docker", `image = "redis:latest"`),
+		"nomad-podman-tty":            config("podman", `image = "i";tty = true`),
+		"nomad-docker-allow-caps":     docker(extraCap),
+	} {
+		if got := judge(catalogue, job.parse(t)); len(got) != 1 || !strings.Contains(got[0], rule) {
+			t.Errorf("got %q, want only %s", got, rule)
+		}
+	}
+	if got := judge(catalogue, sample{driver: "raw_exec", task: `user = "u"`, config: `command = "c"`}.parse(t)); got != nil {
+		t.Errorf("a plain job got %q", got)
 	}
 }

@@ -47,7 +47,7 @@ func (d *draft) readRule(block *hcl.Block, driver string) {
 		return
 	}
 	for _, also := range content.Blocks.OfType("also") {
-		r.clauses = append(r.clauses, d.readAlso(also, r.clauses[0]))
+		r.clauses, r.builtin = append(r.clauses, d.readAlso(also, r.clauses[0])), d.builtin
 	}
 	if enabled := true; d.set(content.Attributes["enabled"], &enabled) {
 		r.off = !enabled
