@@ -81,11 +81,11 @@ func requestOf(d *nomad.RequestedDevice) deviceRequest {
 }
 
 func (r deviceRequest) String() string {
-	text := fmt.Sprintf("%d healthy", r.Count)
+	parts := []string{fmt.Sprintf("%d healthy", r.Count)}
 	for _, c := range r.Constraints {
-		text += ", " + c.Expression()
+		parts = append(parts, c.Expression())
 	}
-	return text
+	return strings.Join(parts, ", ")
 }
 
 // Devices lists a node's healthy devices that would suit a request, by model.

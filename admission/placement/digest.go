@@ -50,23 +50,23 @@ func describe(w io.Writer, v reflect.Value) {
 	case reflect.Pointer:
 		describe(w, v.Elem())
 	case reflect.Struct:
-		io.WriteString(w, "{")
+		fmt.Fprint(w, "{")
 		for i := range v.NumField() {
 			field := v.Field(i)
 			if kind := field.Kind(); !field.CanInterface() || field.IsZero() || (kind == reflect.Slice || kind == reflect.Map) && field.Len() == 0 {
 				continue
 			}
-			io.WriteString(w, v.Type().Field(i).Name)
+			fmt.Fprint(w, v.Type().Field(i).Name)
 			describe(w, field)
 		}
-		io.WriteString(w, "}")
+		fmt.Fprint(w, "}")
 	case reflect.Slice:
 		fmt.Fprintf(w, "[%d]", v.Len())
 		for i := range v.Len() {
 			describe(w, v.Index(i))
 		}
 	case reflect.Invalid:
-		io.WriteString(w, "null")
+		fmt.Fprint(w, "null")
 	default:
 		// JSON sorts a map's keys, and spells 1 and 1.0 alike.
 		if err := json.NewEncoder(w).Encode(v.Interface()); err != nil {

@@ -34,7 +34,11 @@ func (p *planner) newWant(g *group) *Want {
 			w.watch[id] = true
 		}
 	}
-	w.key = fmt.Sprintf("%x %v %v %d %q %q", g.needs.Key(), g.demand.Resources, g.demand.ports, len(g.demand.devices), w.chain, own)
+	ports := slices.Clone(g.demand.ports)
+	for i := range ports {
+		ports[i].Label, ports[i].To = "", 0 // they do not bear on room
+	}
+	w.key = fmt.Sprintf("%x %v %v %d %q %q", g.needs.Key(), g.demand.Resources, ports, len(g.demand.devices), w.chain, own)
 	return w
 }
 
