@@ -54,8 +54,17 @@ func jobsPath(prefix string) string { return "/v1/jobs?prefix=" + url.QueryEscap
 
 // Validate asks for the server's report on a job.
 func (c *Client) Validate(ctx context.Context, job *spec.Job) (*spec.Report, error) {
+	return c.report(ctx, "/v1/validate/job", job)
+}
+
+// Explain is Validate with every node's verdict.
+func (c *Client) Explain(ctx context.Context, job *spec.Job) (*spec.Report, error) {
+	return c.report(ctx, "/v1/validate/job?verbose=true", job)
+}
+
+func (c *Client) report(ctx context.Context, path string, job *spec.Job) (*spec.Report, error) {
 	report := new(spec.Report)
-	return report, c.Put(ctx, "/v1/validate/job", struct{ Job *spec.Job }{job}, report)
+	return report, c.Put(ctx, path, struct{ Job *spec.Job }{job}, report)
 }
 
 // Register submits a job.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/cmd/tacit/internal/view"
 )
 
@@ -33,9 +34,18 @@ func evalStatus(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	placed, err := c.In(eval.Namespace).EvaluationAllocations(ctx, eval.ID)
+	c = c.In(eval.Namespace)
+	placed, err := c.EvaluationAllocations(ctx, eval.ID)
 	if err != nil {
 		return err
 	}
-	return present(cmd, eval, func(v view.View) { v.Evaluation(eval, placed) })
+	examples := map[string]*spec.Allocation{}
+	for _, stub := range placed {
+		if cmd.Bool("verbose") && examples[stub.TaskGroup] == nil {
+			if examples[stub.TaskGroup], err = c.Allocation(ctx, stub.ID); err != nil {
+				return err
+			}
+		}
+	}
+	return present(cmd, eval, func(v view.View) { v.Evaluation(eval, placed, examples) })
 }

@@ -54,6 +54,7 @@ func planJob(ctx context.Context, cmd *cli.Command) error {
 		plan.Diff = nil
 	}
 	err = present(cmd, plan, func(v view.View) {
+		nameNodes(ctx, c, file.Job, plan)
 		v.Plan(plan)
 		v.Linef("To run exactly this change, unless someone else changes the job first:")
 		v.Indented().Linef("tacit job run -check-index %d %s", plan.JobModifyIndex, sameJobspec(cmd))
@@ -62,6 +63,19 @@ func planJob(ctx context.Context, cmd *cli.Command) error {
 		return outcome(planChanges)
 	}
 	return err
+}
+
+// nameNodes adds each node's verdict to a plan that has only counts, unless the
+// fleet is so large that the reply would be slow. The counts do without them.
+func nameNodes(ctx context.Context, c *client.Client, job *spec.Job, plan *client.Plan) {
+	const mostVerdicts = 20_000
+	fits := plan.Feasibility
+	if len(fits) == 0 || len(fits[0].Verdicts) > 0 || len(fits)*fits[0].Nodes > mostVerdicts {
+		return
+	}
+	if report, err := c.Explain(ctx, job); err == nil && len(report.Feasibility) == len(fits) {
+		plan.Feasibility = report.Feasibility
+	}
 }
 
 func movesAllocations(plan *client.Plan) bool {

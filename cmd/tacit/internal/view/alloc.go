@@ -71,8 +71,10 @@ func (v View) Allocation(a *spec.Allocation) {
 
 func (v View) placement(a *spec.Allocation) {
 	if a.Decision != nil {
-		v.decision(*a.Decision, true)
+		v.decision(*a.Decision, cmp.Or(a.NodeName, a.NodeID))
 	} else {
+		v.Heading("Eligibility of Task Group %q", a.TaskGroup)
+		v.Linef("The server keeps no decision; these are the constraints of the allocation's job")
 		job := &spec.Job{Job: spec.Value(a.Job)}
 		if group, ok := job.Group(a.TaskGroup); ok {
 			v.constraints("Constraints", job.UserConstraints(group))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	nomad "github.com/hashicorp/nomad/api"
 
@@ -13,8 +14,9 @@ import (
 )
 
 // decision prints the conditions that were in force, the user's apart from the
-// implicit ones, and then what chose among the nodes that met them.
-func (v View) decision(d spec.Decision, placed bool) {
+// implicit ones, and then what led to the chosen node, if there is one.
+func (v View) decision(d spec.Decision, chosen string) {
+	placed := chosen != ""
 	var own, implicit, standing []spec.Check
 	for _, check := range d.Checks {
 		switch {
@@ -27,14 +29,18 @@ func (v View) decision(d spec.Decision, placed bool) {
 		}
 	}
 	v.Heading("Eligibility of Task Group %q", d.Group)
-	v.Linef("%s of %s eligible", number(d.Feasible), count(d.Nodes, "node"))
+	share := number(d.Feasible) + " of " + count(d.Nodes, "node") + " eligible"
+	if placed {
+		share += "; chose " + chosen
+	}
+	v.Linef("%s", share)
 	v.checks("Constraints", own, placed)
 	v.checks("Implicit Constraints", implicit, placed)
 	if len(standing) > 0 {
 		v.checks("Other Checks", standing, placed)
 	}
 	if len(d.Steps) > 0 {
-		v.steps(d.Steps)
+		v.steps(d.Steps, d.Feasible)
 	}
 }
 
@@ -51,7 +57,7 @@ func (v View) checks(title string, checks []spec.Check, placed bool) {
 		if c.Standing {
 			reason = c.Reason
 		}
-		rows[i] = console.Row{console.Cyan(orNone(c.Name)), c.Expression(), cmp.Or(c.Have, unset), c.Excluded, reason}
+		rows[i] = console.Row{console.Cyan(orNone(c.Name)), c.Expression(), clip(cmp.Or(c.Have, unset), 40), c.Excluded, reason}
 		if !placed {
 			rows[i] = slices.Delete(rows[i], 2, 3)
 		}
@@ -62,15 +68,23 @@ func (v View) checks(title string, checks []spec.Check, placed bool) {
 	v.Table(header, rows)
 }
 
-func (v View) steps(steps []spec.Step) {
+func (v View) steps(steps []spec.Step, eligible int) {
 	v.Heading("Node Choice")
 	rows := make([]console.Row, len(steps))
 	for i, step := range steps {
 		rows[i] = console.Row{step.Name, score(step.Score), step.Remaining}
+		if step.Remaining == 0 { // among very many nodes, they are not counted
+			rows[i][2] = "-"
+		}
 	}
 	v.Table([]string{"Step", "Score", "Nodes Left"}, rows)
-	if i := slices.IndexFunc(steps, func(s spec.Step) bool { return s.Remaining == 1 }); i >= 0 {
+	switch i := slices.IndexFunc(steps, func(s spec.Step) bool { return s.Remaining <= 1 }); {
+	case eligible == 1:
+		v.Linef("Decided by eligibility: no other node was eligible")
+	case i >= 0 && steps[i].Remaining == 1:
 		v.Linef("Decided by %s", console.Bold(steps[i].Name))
+	default:
+		v.Linef("Decided by these steps, in this order")
 	}
 }
 
@@ -97,7 +111,7 @@ func (v View) Unplaced(eval *spec.Evaluation) {
 		}
 		v.waiting(d.Group, metrics[d.Group], *d.Wait)
 		for _, c := range d.Checks {
-			if c.Excluded > 0 {
+			if c.Excluded > 0 && !strings.Contains(d.Wait.Detail, c.String()) {
 				v.Indented().Linef("* %s", exclusion(c))
 			}
 		}
@@ -121,7 +135,12 @@ func (v View) waiting(group string, m *nomad.AllocationMetric, wait spec.Wait) {
 	if m != nil {
 		subject += " (" + count(m.CoalescedFailures+1, "allocation") + " unplaced)"
 	}
-	v.Linef("%s: %s: %s", subject, console.Yellow(string(wait.Cause)), wait.Detail)
+	v.Linef("%s: %s", subject, console.Yellow(string(wait.Cause)))
+	for reason := range strings.SplitSeq(wait.Detail, "; ") {
+		if reason != "" {
+			v.Indented().Linef("* %s", reason)
+		}
+	}
 }
 
 func exclusion(c spec.Check) string {
@@ -144,7 +163,7 @@ func inferWait(m nomad.AllocationMetric) spec.Wait {
 	case m.NodesEvaluated == 0:
 		return spec.Wait{Cause: spec.NoNode, Detail: "no node is ready in its datacenters and node pool"}
 	}
-	return spec.Wait{Cause: spec.NoMatch, Detail: "no node meets its constraints"}
+	return spec.Wait{Cause: spec.NoMatch}
 }
 
 func (v View) excluded(m nomad.AllocationMetric) {

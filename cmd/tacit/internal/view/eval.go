@@ -1,8 +1,6 @@
 package view
 
 import (
-	"slices"
-
 	nomad "github.com/hashicorp/nomad/api"
 
 	"github.com/tacit/tacit/admission/spec"
@@ -10,8 +8,9 @@ import (
 )
 
 // Evaluation prints an evaluation, what it placed and, if verbose, the
-// conditions that were in force.
-func (v View) Evaluation(e *spec.Evaluation, placed []*nomad.AllocationListStub) {
+// conditions that were in force. An example, one of its allocations for each
+// group, adds the chosen node's values and scores.
+func (v View) Evaluation(e *spec.Evaluation, placed []*nomad.AllocationListStub, examples map[string]*spec.Allocation) {
 	fields := []console.Row{
 		{"ID", v.ID(e.ID)},
 		{"Create Time", v.when(e.CreateTime)},
@@ -49,13 +48,21 @@ func (v View) Evaluation(e *spec.Evaluation, placed []*nomad.AllocationListStub)
 			v.Linef("Evaluation %q places the rest when it can.", v.ID(e.BlockedEval))
 		}
 	}
-	if !v.Verbose {
-		return
+	if v.Verbose {
+		v.decisions(e, examples)
 	}
+}
+
+func (v View) decisions(e *spec.Evaluation, examples map[string]*spec.Allocation) {
 	for _, d := range e.Decisions {
-		v.decision(d, slices.ContainsFunc(d.Checks, func(c spec.Check) bool { return c.Have != "" }))
+		if examples[d.Group] == nil {
+			v.decision(d, "")
+		}
 	}
-	if len(e.Decisions) == 0 {
+	for _, example := range sorted(examples) {
+		v.placement(example)
+	}
+	if len(e.Decisions)+len(examples) == 0 {
 		v.constraints("Implicit Constraints", e.ImplicitConstraints)
 	}
 }

@@ -55,7 +55,14 @@ func (v View) when(nanos int64) string {
 
 // clip shortens a long value, unless the view is verbose.
 func (v View) clip(text string, most int) string {
-	if runes := []rune(text); !v.Verbose && len(runes) > most {
+	if v.Verbose {
+		return text
+	}
+	return clip(text, most)
+}
+
+func clip(text string, most int) string {
+	if runes := []rune(text); len(runes) > most {
 		return string(runes[:most-3]) + "..."
 	}
 	return text

@@ -85,10 +85,12 @@ func TestCauseOfWaitingIsReadFromNomadsCounts(t *testing.T) {
 		"c": {NodesEvaluated: 2, NodesExhausted: 1, DimensionExhausted: map[string]int{"memory": 1}},
 	}}}
 	check(t, `
-Task Group "a" (1 allocation unplaced): no node: no node is ready in its datacenters and node pool
-Task Group "b" (3 allocations unplaced): no match: no node meets its constraints
+Task Group "a" (1 allocation unplaced): no node
+  * no node is ready in its datacenters and node pool
+Task Group "b" (3 allocations unplaced): no match
   * missing drivers excludes 2 nodes
-Task Group "c" (1 allocation unplaced): no room: every eligible node is full
+Task Group "c" (1 allocation unplaced): no room
+  * every eligible node is full
   * memory is exhausted on 1 node
 `, func(v view.View) { v.Unplaced(eval) })
 }

@@ -62,7 +62,9 @@ func (u user) run(code int, command string, patterns ...string) string {
 }
 
 func TestCommands(t *testing.T) {
-	cluster := harness.StartCluster(t, harness.ClusterOptions{Clients: []string{harness.NomadVersion}, ACL: true})
+	cluster := harness.StartCluster(t, harness.ClusterOptions{
+		Clients: []string{harness.NomadVersion}, ACL: true, TLS: harness.NewCerts(t),
+	})
 	gateway := harness.StartServer(t, cluster.Env(), "-nomad", cluster.URL)
 	gateway.Token = cluster.Token
 	file := harness.WriteFile(t, "service.nomad.hcl", service)
@@ -105,7 +107,7 @@ func TestCommands(t *testing.T) {
 			}
 
 			u.run(2, "job run -var kernel=plan9 -var id=stuck-"+name+" "+file, "no match")
-			u.run(0, "job status stuck-"+name, `^Placement Failure\n.*no match`, `plan9.* excludes 1 node`)
+			u.run(0, "job status stuck-"+name, `^Placement Failure\n.*no match`, `plan9.* excludes 1 `)
 			u.run(1, "job stop -token 00000000-0000-0000-0000-000000000000 "+id, "HTTP 403", "-token")
 			u.run(0, "job stop "+id, `finished with status "complete"`)
 			u.run(0, "job status", "^"+id+` .*\(stopped\)`)
