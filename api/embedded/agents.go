@@ -22,6 +22,9 @@ func (s *Server) registerAgent(w http.ResponseWriter, r *http.Request) error {
 	if err := api.CallerOf(r).CheckLabels(req.Node.Meta); err != nil {
 		return err
 	}
+	if err := s.pools.Adopt(req.Node); err != nil {
+		return err
+	}
 	lease, err := s.scheduler.Join(req.Node, placement.Load(req.Load))
 	if err != nil {
 		return err

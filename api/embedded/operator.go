@@ -24,6 +24,7 @@ func (s *Server) restoreSnapshot(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	s.pruneLogs()
+	s.pools.Restored()
 	s.log.Info("restored a snapshot")
 	return done(w, nil)
 }

@@ -60,6 +60,7 @@ func (s *Server) Routes() []api.Route {
 	write(put, "/v1/node/{node}/drain", api.Operate, s.drain)
 	write(put, "/v1/node/{node}/purge", api.Operate, s.deleteNode)
 	write(put, "/v1/client/metadata", api.Operate, s.setNodeMeta)
+	read("/v1/tacit/pools", s.readPools)
 	read("/v1/tacit/nodes", s.exportNodes)
 	read("/v1/tacit/node/{node}", s.readNode)
 	write(put, "/v1/tacit/node/{node}", api.Operate, s.putNode)

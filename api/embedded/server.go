@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"net/http"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -22,6 +23,7 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api"
 	"github.com/tacit/tacit/api/embedded/internal/logs"
+	"github.com/tacit/tacit/api/embedded/internal/pools"
 	"github.com/tacit/tacit/api/embedded/internal/scheduler"
 	"github.com/tacit/tacit/api/embedded/internal/store"
 )
@@ -30,6 +32,7 @@ import (
 // has its default.
 type Settings struct {
 	Placement placement.Settings
+	Pools     api.PoolConfig
 
 	// HeartbeatTTL is how long an agent may be silent before its node is down.
 	HeartbeatTTL time.Duration
@@ -59,6 +62,13 @@ type Options struct {
 	DataDir string
 	Intake  *api.Intake
 
+	// URL is where the pools' runners reach the server.
+	URL string
+
+	// Ephemeral says that DataDir will not be used again, so that the pools'
+	// runners must go when the server stops.
+	Ephemeral bool
+
 	// Nodes, unless nil, take the place of those given at the last start. They
 	// need no heartbeat, and run nothing.
 	Nodes []*spec.Node
@@ -74,6 +84,7 @@ type Server struct {
 	store     *store.Store
 	scheduler *scheduler.Scheduler
 	logs      *logs.Store
+	pools     *pools.Manager
 }
 
 // Open opens or creates the data directory. A data file that is damaged, in use
@@ -100,6 +111,12 @@ func (s *Server) start(opts Options) (err error) {
 	s.pruneLogs()
 	s.scheduler, err = scheduler.Start(s.store, scheduler.Options{
 		Settings: opts.withDefaults(), Derive: s.derive, Collected: s.removeLogs, Logger: s.log,
+	})
+	if err != nil {
+		return err
+	}
+	s.pools, err = pools.New(s.scheduler.ForPools(), pools.Options{
+		Config: opts.Pools, ServerURL: opts.URL, Dir: filepath.Join(opts.DataDir, "providers"), Ephemeral: opts.Ephemeral, Logger: s.log,
 	})
 	if err != nil {
 		return err
@@ -131,15 +148,22 @@ func (s *Server) derive(job *spec.Job) ([]spec.Constraint, error) {
 }
 
 // Run does the server's own work until ctx ends: it marks silent agents down,
-// collects ended work, and places what a start or a busy moment left waiting.
+// collects ended work, places what a start or a busy moment left waiting, and
+// manages the pools.
 func (s *Server) Run(ctx context.Context) error {
+	var managing sync.WaitGroup
+	defer managing.Wait()
+	managing.Go(func() { s.pools.Run(ctx) })
 	s.scheduler.Run(ctx)
 	return nil
 }
 
 // Reload takes up new settings, and the intake's policy. The settings are in
 // force even if it returns an error, which is one of writing.
-func (s *Server) Reload(settings Settings) error { return s.scheduler.Reload(settings.withDefaults()) }
+func (s *Server) Reload(settings Settings) error {
+	s.pools.Reload(settings.Pools)
+	return s.scheduler.Reload(settings.withDefaults())
+}
 
 // Close releases the data file. Whatever was acknowledged is in it already.
 func (s *Server) Close() error { return s.store.Close() }

@@ -21,7 +21,7 @@ func (s *Server) admit(r *http.Request, sub *api.Submission) (*spec.Job, *spec.R
 
 // hooks are this back end's own.
 func (s *Server) hooks(sub *api.Submission) []admission.Hook {
-	return []admission.Hook{limits(sub.Job)}
+	return []admission.Hook{limits(sub.Job), s.pools.Hook()}
 }
 
 func (s *Server) validate(w http.ResponseWriter, r *http.Request) error {

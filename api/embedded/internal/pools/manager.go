@@ -3,38 +3,33 @@ package pools
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
-	"maps"
-	"net/http"
+	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	nomad "github.com/hashicorp/nomad/api"
-
-	"github.com/tacit/tacit/admission"
-	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api"
 )
 
 const (
-	// tick is the longest time between rounds, and so the grain of every timeout.
+	// tick is the time between rounds when nothing changes, and so the grain of every timeout.
 	tick = 250 * time.Millisecond
 
-	// rest is the shortest, so that a busy server is not asked at every change.
-	rest = 20 * time.Millisecond
+	// A round is followed by a pause of some times what it cost the server, so
+	// that placement keeps most of the time however many runners there are.
+	pauseFactor   = 5
+	shortestPause = 20 * time.Millisecond
+	longestPause  = 2 * time.Second
 )
 
 // Options are a manager's settings.
 type Options struct {
-	Config     api.PoolConfig
-	Controller string // identifies this server's runners to their providers
-	ServerURL  string
-	Dir        string // holds a folder for each provider
-	Logger     *slog.Logger
+	Config    api.PoolConfig
+	ServerURL string
+	Dir       string // holds a folder for each provider
+	Logger    *slog.Logger
 
 	// Ephemeral says that the server forgets everything when it stops, so that
 	// its runners must go too.
@@ -48,17 +43,20 @@ type Manager struct {
 	options Options
 	log     *slog.Logger
 
-	config  atomic.Pointer[api.PoolConfig]
-	status  atomic.Pointer[api.Pools]
-	byID    sync.Map // of Runner
-	byToken sync.Map // of Runner, by the token's hash
+	config   atomic.Pointer[api.PoolConfig]
+	status   atomic.Pointer[api.Pools]
+	restored atomic.Bool
+	byID     sync.Map // of Runner
+	byToken  sync.Map // of Runner, by the token's hash
 
-	applied   *api.PoolConfig
-	providers map[string]*provider
-	pools     []*pool // by falling priority
-	runners   map[string]*runner
-	matches   map[groupKey][]int // the pools that can run waiting work
-	turn      int
+	applied    *api.PoolConfig
+	providers  map[string]*provider
+	pools      []*pool // by falling priority
+	runners    map[string]*runner
+	matches    map[groupKey][]int // the pools that can run waiting work
+	turn       int
+	pause      time.Duration
+	controller string
 
 	calls   sync.WaitGroup
 	results chan func()
@@ -66,9 +64,8 @@ type Manager struct {
 }
 
 // New returns a manager that knows the server's stored runners.
-func New(server Server, options Options) (*Manager, error) {
-	stored, err := server.Runners()
-	if err != nil {
+func New(server Server, options Options) (_ *Manager, err error) {
+	if options.Dir, err = filepath.Abs(options.Dir); err != nil {
 		return nil, err
 	}
 	m := &Manager{
@@ -76,21 +73,70 @@ func New(server Server, options Options) (*Manager, error) {
 		providers: map[string]*provider{}, runners: map[string]*runner{},
 		results: make(chan func()), reloads: make(chan struct{}, 1),
 	}
-	for _, record := range stored {
-		m.track(&runner{Runner: record})
+	m.config.Store(&options.Config)
+	m.apply(&options.Config)
+	m.status.Store(m.report(time.Now()))
+	return m, m.load()
+}
+
+// load makes the stored runners and those in memory agree. Each may have some
+// that the other lacks, after a snapshot is restored.
+func (m *Manager) load() error {
+	stored, err := m.server.Runners()
+	if err != nil {
+		return err
 	}
-	m.Reload(options.Config)
-	m.status.Store(&api.Pools{Providers: []api.ProviderStatus{}, Pools: []api.PoolStatus{}})
-	return m, nil
+	for _, r := range m.runners {
+		if err := m.server.SaveRunner(r.Runner); err != nil {
+			return err
+		}
+	}
+	for _, record := range stored {
+		if m.runners[record.ID] == nil {
+			m.track(&runner{Runner: record})
+		}
+	}
+	m.controller = ""
+	return nil
 }
 
 // Reload takes up a new configuration.
 func (m *Manager) Reload(config api.PoolConfig) {
 	m.config.Store(&config)
+	m.wake()
+}
+
+// Restored says that the server's records have been replaced.
+func (m *Manager) Restored() {
+	m.restored.Store(true)
+	m.wake()
+}
+
+func (m *Manager) wake() {
 	select {
 	case m.reloads <- struct{}{}:
 	default:
 	}
+}
+
+// refresh takes up what Reload and Restored have announced.
+func (m *Manager) refresh() (err error) {
+	if config := m.config.Load(); config != m.applied {
+		m.apply(config)
+	}
+	if m.restored.Swap(false) {
+		if err := m.load(); err != nil {
+			m.restored.Store(true)
+			return err
+		}
+	}
+	if m.controller == "" && len(m.providers) > 0 {
+		m.controller, err = m.server.Controller()
+		for _, p := range m.providers {
+			p.listed, p.nextList = false, time.Time{}
+		}
+	}
+	return err
 }
 
 // Status returns the pools as of the last round.
@@ -98,13 +144,15 @@ func (m *Manager) Status() *api.Pools { return m.status.Load() }
 
 // Run manages the pools until ctx ends. Runners carry on, for the next server.
 func (m *Manager) Run(ctx context.Context) {
-	for ctx.Err() == nil {
-		changed, err := m.round(ctx, time.Now())
-		if err != nil {
-			m.log.Error("pools are at a standstill", "error", err)
-			changed = nil
+	for failing := false; ctx.Err() == nil; {
+		err := m.round(ctx)
+		if err != nil && !failing {
+			m.log.Error("pools are held up until the data file can be written", "error", err)
 		}
-		m.wait(ctx, changed, err != nil)
+		if failing = err != nil; failing {
+			m.pause = firstBackoff
+		}
+		m.wait(ctx)
 	}
 	m.calls.Wait()
 	if m.options.Ephemeral {
@@ -113,16 +161,13 @@ func (m *Manager) Run(ctx context.Context) {
 }
 
 // wait takes the results of calls until it is time for another round.
-func (m *Manager) wait(ctx context.Context, changed <-chan struct{}, failed bool) {
-	rested := time.After(rest)
+func (m *Manager) wait(ctx context.Context) {
+	var changed <-chan struct{}
 	var due <-chan time.Time
-	switch {
-	case failed:
-		due = time.After(firstBackoff)
-	case len(m.providers)+len(m.runners) > 0:
-		due = time.After(tick)
+	if len(m.providers)+len(m.runners) > 0 {
+		changed, due = m.server.Changed(), time.After(max(tick, m.pause))
 	}
-	for {
+	for rested := time.After(m.pause); ; {
 		select {
 		case apply := <-m.results:
 			apply()
@@ -191,67 +236,4 @@ func (m *Manager) forget(r *runner) error {
 	}
 	delete(m.runners, r.ID)
 	return nil
-}
-
-// Caller returns the runner whose token has the given hash, or nil.
-func (m *Manager) Caller(tokenHash string) *api.Caller {
-	found, ok := m.byToken.Load(tokenHash)
-	if !ok {
-		return nil
-	}
-	r := found.(Runner)
-	return &api.Caller{Name: r.Name, Role: api.RoleNode, Node: r.ID}
-}
-
-// Adopt prepares the document of an agent that registers. A runner gets exactly
-// its pool's labels, and is closed to work until the manager has seen it. Any
-// other node must not claim a pool.
-func (m *Manager) Adopt(node *spec.Node) error {
-	found, ok := m.byID.Load(node.ID)
-	if !ok {
-		if pool, claims := node.Meta[spec.MetaPool]; claims {
-			return api.Errorf(http.StatusForbidden, "Permission denied: node %s is not a runner of pool %q", node.ID, pool)
-		}
-		return nil
-	}
-	r := found.(Runner)
-	for _, key := range slices.Sorted(maps.Keys(node.Meta)) {
-		if value, has := r.Meta[key]; !has || value != node.Meta[key] {
-			return api.Errorf(http.StatusForbidden, "Permission denied: pool %q has no label %s=%s", r.Pool, key, node.Meta[key])
-		}
-	}
-	node.Meta, node.SchedulingEligibility = maps.Clone(r.Meta), nomad.NodeSchedulingIneligible
-	return nil
-}
-
-// Hook refuses a job that names a pool which it could never use.
-func (m *Manager) Hook() admission.Hook {
-	return admission.Hook{Name: "pool", Run: func(job *spec.Job) (_ []spec.Constraint, diags spec.Diagnostics) {
-		for g := range job.Groups() {
-			runner, path, _ := job.Runner(g) // an earlier hook reports a faulty block
-			if runner.Pool == "" || slices.ContainsFunc(diags, func(d spec.Diagnostic) bool { return d.Path == path }) {
-				continue
-			}
-			if detail := m.refusal(runner.Pool, spec.Value(job.Namespace)); detail != "" {
-				diags = append(diags, spec.Diagnostic{Severity: spec.Error, Path: path, Summary: "Unavailable pool", Detail: detail})
-			}
-		}
-		return nil, diags
-	}}
-}
-
-func (m *Manager) refusal(name, namespace string) string {
-	var names []string
-	for _, p := range m.config.Load().Pools {
-		if len(p.Namespaces) == 0 || slices.Contains(p.Namespaces, namespace) {
-			names = append(names, p.Name)
-		}
-	}
-	switch {
-	case slices.Contains(names, name):
-		return ""
-	case len(names) == 0:
-		return fmt.Sprintf("The namespace %q has no pools. Add a pool block named %q to the server's configuration.", namespace, name)
-	}
-	return fmt.Sprintf("The namespace %q has no pool %q. Use one of: %s.", namespace, name, strings.Join(names, ", "))
 }

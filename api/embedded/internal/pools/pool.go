@@ -1,6 +1,7 @@
 package pools
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -135,6 +136,9 @@ func (m *Manager) backlog(waiting []Waiting, now time.Time) []placement.Backlog 
 			m.matches = nil
 		}
 	}
+	slices.SortFunc(waiting, func(a, b Waiting) int { // any order will do, if it is the same in every round
+		return cmp.Or(cmp.Compare(spec.Value(a.Job.JobModifyIndex), spec.Value(b.Job.JobModifyIndex)), cmp.Compare(a.Group, b.Group))
+	})
 	matches, backlog := make(map[groupKey][]int, len(waiting)), make([]placement.Backlog, len(waiting))
 	for i, w := range waiting {
 		key := groupKey{w.Job, w.Group}
@@ -173,15 +177,14 @@ func (m *Manager) match(w Waiting) (pools []int) {
 // cluster returns how many allocations must start together with one of g's, and
 // the labels that their nodes must share.
 func cluster(job *spec.Job, g spec.Group) (size int, pin []string) {
-	parallel, _ := job.Parallel() // admission has checked it
-	member := func(g spec.Group) bool { return len(parallel.Groups) == 0 || slices.Contains(parallel.Groups, g.Name) }
-	if parallel == nil || !member(g) {
+	members := placement.Members(job)
+	if !slices.Contains(members, g.Name) {
 		return 1, nil
 	}
-	for other := range job.Groups() {
-		if member(other) {
-			size += spec.Value(other.Count)
-		}
+	for _, name := range members {
+		member, _ := job.Group(name)
+		size += spec.Value(spec.Value(member.TaskGroup).Count)
 	}
+	parallel, _ := job.Parallel() // it has one, as it has members
 	return size, parallel.Pin
 }

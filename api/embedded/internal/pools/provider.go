@@ -70,9 +70,13 @@ type invocation struct {
 }
 
 func (m *Manager) invocation(p *provider, verb string, r *api.RunnerRequest) invocation {
-	return invocation{p.Provider, verb, api.ProviderRequest{
-		Controller: m.options.Controller, Dir: filepath.Join(m.options.Dir, p.Name), Runner: r,
-	}}
+	return invocation{p.Provider, verb, api.ProviderRequest{Controller: m.controller, Dir: filepath.Join(m.options.Dir, p.Name), Runner: r}}
+}
+
+func (m *Manager) deletion(p *provider, r *runner) invocation {
+	i := m.invocation(p, "delete", &api.RunnerRequest{ID: r.ID})
+	i.request.Controller = r.Controller // a restored snapshot may have brought another
+	return i
 }
 
 func (i invocation) run(ctx context.Context) ([]byte, error) {
@@ -126,7 +130,7 @@ func (m *Manager) call(ctx context.Context, i invocation, done func(output []byt
 func (m *Manager) create(ctx context.Context, pool *pool, now time.Time) error {
 	p, id, secret := m.providers[pool.Provider], uuid.NewString(), api.NewSecret()
 	r := &runner{calling: true, Runner: Runner{
-		ID: id, Name: pool.Name + "-" + id[:8], Pool: pool.Name, Provider: p.Name,
+		ID: id, Name: pool.Name + "-" + id[:8], Pool: pool.Name, Provider: p.Name, Controller: m.controller,
 		Meta: pool.meta, Settings: pool.Settings, TokenHash: api.HashSecret(secret), Created: now,
 	}}
 	if err := m.save(r, Creating); err != nil {
@@ -153,7 +157,7 @@ func (m *Manager) create(ctx context.Context, pool *pool, now time.Time) error {
 func (m *Manager) delete(ctx context.Context, p *provider, r *runner) {
 	r.calling = true
 	p.calls++
-	m.call(ctx, m.invocation(p, "delete", &api.RunnerRequest{ID: r.ID}), func(_ []byte, err error) {
+	m.call(ctx, m.deletion(p, r), func(_ []byte, err error) {
 		p.calls--
 		r.calling = false
 		if err == nil {
@@ -171,7 +175,7 @@ func (m *Manager) deleteAll(ctx context.Context) {
 	for _, r := range m.runners {
 		if p := m.providers[r.Provider]; p != nil {
 			m.calls.Go(func() {
-				if _, err := m.invocation(p, "delete", &api.RunnerRequest{ID: r.ID}).run(ctx); err != nil {
+				if _, err := m.deletion(p, r).run(ctx); err != nil {
 					m.log.Warn("runner left behind", "provider", p.Name, "runner", r.ID, "error", err)
 				}
 			})
@@ -209,7 +213,7 @@ func (m *Manager) compare(p *provider, ids []string, known map[string]bool, bega
 	for _, id := range ids {
 		if exists[id] = true; !known[id] && m.runners[id] == nil {
 			m.log.Warn("removing leaked runner", "provider", p.Name, "runner", id)
-			m.runners[id] = &runner{Runner: Runner{ID: id, Name: id, Provider: p.Name, Phase: Deleting, Created: began}}
+			m.runners[id] = &runner{Runner: Runner{ID: id, Name: id, Provider: p.Name, Controller: m.controller, Phase: Deleting}}
 		}
 	}
 	for _, r := range m.runners {

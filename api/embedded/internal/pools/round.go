@@ -55,25 +55,25 @@ func (r *runner) state() state {
 	return idle
 }
 
-// round takes every pool one step towards its target. It returns a channel that
-// is closed when another round may have something to do.
-func (m *Manager) round(ctx context.Context, now time.Time) (<-chan struct{}, error) {
-	if config := m.config.Load(); config != m.applied {
-		m.apply(config)
+// round takes every pool one step towards its target.
+func (m *Manager) round(ctx context.Context) error {
+	if err := m.refresh(); err != nil {
+		return err
 	}
-	var view View
-	if len(m.pools)+len(m.runners) > 0 {
-		view = m.server.Observe(slices.Collect(maps.Keys(m.runners)))
+	now := time.Now()
+	view, err := m.server.Observe(slices.Collect(maps.Keys(m.runners)))
+	if err != nil {
+		return err
 	}
+	m.pause = min(max(pauseFactor*time.Since(now), shortestPause), longestPause)
 	m.survey(view, now)
 	m.plan(view.Waiting, now)
-	err := m.shrink()
-	if err == nil {
+	if err = m.shrink(); err == nil {
 		err = m.grow(ctx, now)
 	}
 	err = errors.Join(err, m.tend(ctx, now))
 	m.status.Store(m.report(now))
-	return view.Changed, err
+	return err
 }
 
 // survey sorts the runners into their pools, and finds those that must go.
@@ -190,9 +190,12 @@ func (m *Manager) shrink() error {
 	if err := errors.Join(m.setEligible(closing, false), m.setEligible(opening, true)); err != nil || len(leaving) == 0 {
 		return err
 	}
-	nodes := m.server.Observe(leaving).Nodes
+	view, err := m.server.Observe(leaving)
+	if err != nil {
+		return err
+	}
 	for _, id := range leaving {
-		if r := m.runners[id]; !nodes[id].Busy {
+		if r := m.runners[id]; !view.Nodes[id].Busy {
 			if err := m.save(r, Deleting); err != nil {
 				return err
 			}

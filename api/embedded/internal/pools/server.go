@@ -13,12 +13,16 @@ import (
 // Server is what the manager needs of the server that places work.
 type Server interface {
 	// Observe returns the waiting work and the state of the given nodes, as of
-	// one instant at which placement has nothing left to do.
-	Observe(nodeIDs []string) View
+	// one instant. Changed receives when that may be out of date.
+	Observe(nodeIDs []string) (View, error)
+	Changed() <-chan struct{}
 
 	// SetEligible opens or closes nodes to new work. Nothing is placed on a
 	// closed node once it has returned. Unknown nodes are skipped.
 	SetEligible(nodeIDs []string, eligible bool) error
+
+	// Controller returns the lasting id by which providers know this server.
+	Controller() (string, error)
 
 	// Runners returns the stored runners. SaveRunner stores one durably, and
 	// RemoveRunner removes it together with its node, if there is one.
@@ -29,14 +33,11 @@ type Server interface {
 
 // View is the server's state at one instant.
 type View struct {
-	Waiting []Waiting       // in the order in which it would be placed
+	Waiting []Waiting
 	Nodes   map[string]Node // by id; one that never registered is absent
-
-	// Changed is closed when the view may be out of date.
-	Changed <-chan struct{}
 }
 
-// Waiting is the work of one group that has no node.
+// Waiting is Count allocations that have no node, all like those of one group.
 type Waiting struct {
 	Job      *spec.Job // with defaults
 	Implicit []spec.Constraint
@@ -54,15 +55,16 @@ type Node struct {
 // Runner is the stored record of a machine or process that a provider was asked
 // for. It counts against the cap for as long as it exists.
 type Runner struct {
-	ID        string // also that of its node
-	Name      string
-	Pool      string
-	Provider  string
-	Meta      map[string]string // the labels that its node gets
-	Settings  map[string]string
-	TokenHash string
-	Phase     Phase
-	Created   time.Time
+	ID         string // also that of its node
+	Name       string
+	Pool       string
+	Provider   string
+	Controller string
+	Meta       map[string]string // the labels that its node gets
+	Settings   map[string]string
+	TokenHash  string
+	Phase      Phase
+	Created    time.Time
 }
 
 // Phase is how far a runner has come.

@@ -53,6 +53,7 @@ type Scheduler struct {
 	blocked  atomic.Int64
 	leases   leases
 	backlog  chan struct{} // signalled when a commit leaves work undone
+	changed  chan struct{} // and when one touches jobs or nodes
 
 	// The rest belongs to the store's writer.
 	fleet   *placement.Fleet
@@ -82,8 +83,8 @@ func newRound() round {
 func Start(st *store.Store, opts Options) (*Scheduler, error) {
 	s := &Scheduler{
 		store: st, derive: opts.Derive, collected: opts.Collected, log: opts.Logger,
-		backlog: make(chan struct{}, 1),
-		rand:    rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
+		backlog: make(chan struct{}, 1), changed: make(chan struct{}, 1),
+		rand: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),
 	}
 	s.settings.Store(&opts.Settings)
 	return s, st.Start(follower{s})
@@ -164,6 +165,7 @@ func (s follower) Committed() {
 	for _, fn := range s.round.after {
 		fn()
 	}
+	s.announce()
 	s.endRound()
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/placement"
+	"github.com/tacit/tacit/api/embedded/internal/pools"
 	"github.com/tacit/tacit/api/embedded/internal/store"
 )
 
@@ -34,6 +35,7 @@ func newWaiting() waiting {
 type waiter struct {
 	rank
 	lines   []*line
+	counts  []int // of its allocations that wait in each
 	blocked bool
 }
 
@@ -53,7 +55,8 @@ type line struct {
 	head *placement.Want
 
 	needs *feasible.Needs
-	gist  string // of why it waits
+	gist  string        // of why it waits
+	work  pools.Waiting // of all its jobs, with one standing for the rest
 
 	nodes []string // those on offer
 	next  rank     // who is offered them next
@@ -80,7 +83,15 @@ func (s *Scheduler) await(job *store.Job, in admitted, plan *placement.Plan) {
 			s.waiting.lines[key] = l
 		}
 		l.join(w.rank, g.Want)
-		w.lines = append(w.lines, l)
+		if len(l.jobs) == 1 {
+			l.work.Job, l.work.Implicit, l.work.Group = in.job, in.implicit, g.Decision.Group
+		}
+		count := g.Unplaced
+		if in.refusal != nil {
+			count = 0 // no runner would help
+		}
+		l.work.Count += count
+		w.lines, w.counts = append(w.lines, l), append(w.counts, count)
 	}
 	s.waiting.leave(old, w)
 	if len(w.lines) > 0 || w.blocked {
@@ -100,7 +111,8 @@ func (l *line) join(r rank, want *placement.Want) {
 
 // leave gives up the places that a job had, except those that it still has.
 func (w *waiting) leave(old, now waiter) {
-	for _, l := range old.lines {
+	for i, l := range old.lines {
+		l.work.Count -= old.counts[i]
 		if old.rank == now.rank && slices.Contains(now.lines, l) {
 			continue
 		}

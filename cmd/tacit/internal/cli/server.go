@@ -38,7 +38,7 @@ func serverCommand() *cli.Command {
 			&cli.StringFlag{Name: "http", Value: "127.0.0.1:4650", Usage: "listen on `ADDR`"},
 			configFlag(),
 			// Each back end's flags have its Category.
-			dataDirFlag(), seedNodesFlag(), strategyFlag(),
+			dataDirFlag(), seedNodesFlag(), strategyFlag(), devFlag(),
 			nomadFlag(), warnOnlyFlag(),
 		}, logFlags()...),
 		Action: runServer,
@@ -70,6 +70,8 @@ type server struct {
 
 	// guard is set by a back end that checks tokens itself.
 	guard *api.Guard
+
+	devToken string
 }
 
 func runServer(ctx context.Context, cmd *cli.Command) error {
@@ -140,9 +142,16 @@ func (s *server) serve(ctx context.Context, b backend, hangups <-chan os.Signal)
 		return s.listener.Serve(serving, handler, s.log)
 	})
 	group.Go(func() error {
-		defer stopServing()
 		s.reloadOn(ctx, hangups, b)
 		return nil
+	})
+	group.Go(func() error {
+		defer stopServing()
+		err := s.runDevAgent(ctx)
+		if err == nil {
+			<-ctx.Done()
+		}
+		return err
 	})
 
 	s.log.Info("listening", "url", s.listener.URL(), "version", Version())

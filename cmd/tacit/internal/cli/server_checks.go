@@ -33,7 +33,7 @@ func checkExposure(cmd *cli.Command, cfg *config.Config) error {
 	switch {
 	case isGateway(cmd) && len(cfg.Tokens) > 0:
 		return errors.New("the gateway leaves access control to Nomad's ACLs; remove the token blocks from the configuration")
-	case isGateway(cmd) && len(cfg.Pools.Providers) > 0:
+	case isGateway(cmd) && len(cfg.Embedded.Pools.Providers) > 0:
 		return errors.New("providers and pools need the embedded server; remove their blocks from the gateway's configuration")
 	case !isGateway(cmd) && len(cfg.Tokens) == 0 && !api.IsLoopback(address):
 		return fmt.Errorf("without tokens the embedded server listens only on loopback, not on %s; "+

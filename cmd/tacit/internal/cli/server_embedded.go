@@ -47,6 +47,7 @@ func (s *server) openEmbedded(ctx context.Context) (backend, error) {
 	b := &embeddedBackend{host: s}
 	opts := embedded.Options{
 		Settings: b.settings(s.config), DataDir: s.cmd.String("data-dir"), Intake: s.intake, Metrics: s.metrics, Logger: s.log,
+		URL: s.listener.URL(),
 	}
 	if err := placement.ValidateChain(opts.Placement.Strategy); err != nil {
 		return nil, usageErrorf(s.cmd, "-placement-strategy: %v", err)
@@ -61,13 +62,13 @@ func (s *server) openEmbedded(ctx context.Context) (backend, error) {
 		if b.temporary, err = os.MkdirTemp("", "tacit-"); err != nil {
 			return nil, err
 		}
-		opts.DataDir = b.temporary
+		opts.DataDir, opts.Ephemeral = b.temporary, true
 		s.log.Warn("nothing is kept once this server stops; give -data-dir to keep it")
 	}
 	if b.Server, err = embedded.Open(opts); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(b.temporary))
 	}
-	s.guard = api.NewGuard(s.config.Tokens, nil)
+	s.guard = api.NewGuard(s.config.Tokens, s.withDevToken(b.Issued))
 	return b, nil
 }
 

@@ -23,7 +23,6 @@ type Config struct {
 	Bounds   api.Bounds
 	TLS      *TLS
 	Tokens   []api.Token
-	Pools    api.PoolConfig
 	Embedded embedded.Settings
 
 	dir string // against which the file's own paths resolve

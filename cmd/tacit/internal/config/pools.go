@@ -14,7 +14,9 @@ type poolsBlock struct {
 	Balancer string `hcl:"balancer"`
 }
 
-func (c *Config) setPools(block poolsBlock) error { return c.Pools.SetBalancer(block.Balancer) }
+func (c *Config) setPools(block poolsBlock) error {
+	return c.Embedded.Pools.SetBalancer(block.Balancer)
+}
 
 func (c *Config) addProvider(name string, provider api.Provider) (err error) {
 	if provider.Name = name; provider.Command == nil && name == "local" {
@@ -23,7 +25,7 @@ func (c *Config) addProvider(name string, provider api.Provider) (err error) {
 	if len(provider.Command) > 0 {
 		provider.Command[0], err = c.program(provider.Command[0])
 	}
-	return errors.Join(err, c.Pools.AddProvider(provider))
+	return errors.Join(err, c.Embedded.Pools.AddProvider(provider))
 }
 
 // program makes a provider's program independent of the working directory. The
@@ -40,13 +42,13 @@ func (c *Config) program(name string) (string, error) {
 
 func (c *Config) addPool(name string, pool api.Pool) error {
 	pool.Name = name
-	return c.Pools.AddPool(pool)
+	return c.Embedded.Pools.AddPool(pool)
 }
 
 // CheckProviders returns an error if a provider's program cannot be run on this
 // machine. Only a server needs them.
 func (c *Config) CheckProviders() (err error) {
-	for _, p := range c.Pools.Providers {
+	for _, p := range c.Embedded.Pools.Providers {
 		if _, missing := exec.LookPath(p.Command[0]); missing != nil {
 			err = errors.Join(err, fmt.Errorf("the command of provider %q cannot be run: %w", p.Name, missing))
 		}
