@@ -98,6 +98,9 @@ func (s *Submission) readJSON(r *http.Request) error {
 		return Errorf(http.StatusBadRequest,
 			`the request body is not a JSON object; send {"Job": {...}}, or a jobspec with Content-Type: application/hcl`)
 	}
+	if diags := s.rules.Limits.CheckJSON("request body", body); diags.HasErrors() {
+		return Errorf(http.StatusBadRequest, "%v", diags.Err())
+	}
 	if err := json.Unmarshal(body, s, nomadJSON); err != nil {
 		return Errorf(http.StatusBadRequest, "the request body is not a job in Nomad's JSON: %v", err)
 	}

@@ -2,7 +2,6 @@ package hcl
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"reflect"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
 	hcl2 "github.com/hashicorp/hcl/v2"
 	"github.com/tidwall/gjson"
 
@@ -54,11 +54,15 @@ func unwrap(text []byte) gjson.Result {
 	return job
 }
 
+func affordAPIJSON(src Source, meter *budget.Meter) bool {
+	return syntax.AffordJSON(src.Data, src.Name, budget.Iteration, meter)
+}
+
 func (p *parser) apiJob(src Source) (*spec.Job, hcl2.Diagnostics) {
 	if len(p.opts.Vars)+len(p.opts.VarFiles) > 0 {
 		return nil, problem.At(fileStart(src.Name), "Variables need HCL", "This job is API JSON, which has no variables. Leave out -var and -var-file.")
 	}
-	if !syntax.AffordJSON(src.Data, src.Name, budget.Iteration, p.ev.Meter) {
+	if !affordAPIJSON(src, p.ev.Meter) {
 		return nil, nil
 	}
 	if diags := syntax.CheckJSON(src.Data, src.Name); diags != nil {
@@ -76,19 +80,28 @@ func (p *parser) apiJob(src Source) (*spec.Job, hcl2.Diagnostics) {
 }
 
 func fieldError(src Source, base int, err error) hcl2.Diagnostics {
-	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	if !ok {
+	wrong, ok := errors.AsType[*json.SemanticError](err)
+	if !ok || wrong.GoType == nil {
 		return problem.At(fileStart(src.Name), "Invalid job", "The JSON does not fit a job: %v.", err)
 	}
-	end := min(base+int(wrong.Offset), len(src.Data))
-	return problem.At(syntax.Span(src.Data, src.Name, max(0, end-1), end), "Unsuitable value",
-		"%s must be %s, not a JSON %s.", wrong.Field, jsonKind(wrong.Type), wrong.Value)
+	var path spec.Path
+	for token := range wrong.JSONPointer.Tokens() {
+		if i, err := strconv.Atoi(token); err == nil {
+			path = path.Index(i)
+		} else {
+			path = path.Field(token)
+		}
+	}
+	start := min(base+int(wrong.ByteOffset), len(src.Data)-1)
+	return problem.At(syntax.Span(src.Data, src.Name, start, start+1), "Unsuitable value", "%s must be %s.", path, jsonKind(wrong.GoType))
 }
 
 func jsonKind(t reflect.Type) string {
 	switch kind := t.Kind(); {
 	case t == reflect.TypeFor[time.Duration]():
 		return "a whole number of nanoseconds"
+	case t == reflect.TypeFor[[]byte]():
+		return "a string in base64"
 	case kind == reflect.Slice:
 		return "an array"
 	case kind == reflect.Map || kind == reflect.Struct || kind == reflect.Pointer:

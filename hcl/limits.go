@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/hcl/internal/budget"
 )
 
 // Limits bound the work of one parse. A zero field means its default.
 type Limits struct {
-	// MaxSourceBytes caps the jobspec and its variables together: 8 MiB.
+	// MaxSourceBytes caps the jobspec and its variables together: 16 MiB.
 	MaxSourceBytes int `hcl:"max_source_bytes,optional"`
 
 	// MaxDepth caps how deeply blocks, expressions and values nest: 256.
@@ -38,7 +39,33 @@ func (l Limits) Validate() error {
 	return nil
 }
 
-func (l Limits) sourceBytes() int { return cmp.Or(l.MaxSourceBytes, 8<<20) }
+// CheckJSON applies the limits to a JSON text that holds a job, for a caller
+// that decodes the text itself. It takes one quick pass and checks nothing else.
+func (l Limits) CheckJSON(name string, data []byte) spec.Diagnostics {
+	if diags := l.checkSize(name, len(data)); diags != nil {
+		return diags
+	}
+	meter := l.meter()
+	if source := (Source{name, data}); !affordAPIJSON(source, meter) {
+		return refusal(meter, source)
+	}
+	return nil
+}
+
+func (l Limits) checkSize(name string, size int) spec.Diagnostics {
+	limit := cmp.Or(l.MaxSourceBytes, 16<<20)
+	if size <= limit {
+		return nil
+	}
+	return fileError(name, ruleLimit, "Size limit exceeded", fmt.Sprintf(
+		"The job and its variables are more than %d bytes long. Shorten them, or raise max_source_bytes in the limits block of the configuration.", limit))
+}
+
+func refusal(meter *budget.Meter, sources ...Source) spec.Diagnostics {
+	diags := Diagnostics(meter.Refusal(), sources...)
+	diags[0].Rule = ruleLimit
+	return diags
+}
 
 func (l Limits) meter() *budget.Meter {
 	return budget.New(cmp.Or(l.MaxSteps, 2_000_000), cmp.Or(l.MaxBytes, 32<<20), min(cmp.Or(l.MaxDepth, 256), deepest))

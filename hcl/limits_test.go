@@ -82,7 +82,7 @@ func hostileSyntax() []hostile {
 		{name: "stray characters", src: r("a\n", 150_000) + r("@ ", 1_000_000)},
 		{name: "unknown arguments", src: inJob(numbered("a%d = 1\n", 50_000))},
 		{name: "empty blocks", src: inJob(r("group a {}\n", 100_000))},
-		{name: "source size", src: "#" + r("a", 9<<20)},
+		{name: "source size", src: "#" + r("a", 17<<20)},
 		{name: "variable file", src: variable, opts: varFile("a = " + r("[", 100_000))},
 		{name: "variable file in JSON", src: variable, opts: varFile(`{"a":` + r("[", 100_000))},
 		{name: "variable file with a vast number", src: variable, opts: varFile(`a = ["1e99999999"]`)},
@@ -221,7 +221,7 @@ func hostileValues() []hostile {
 func TestHostileInputIsRefusedByALimit(t *testing.T) {
 	for _, tt := range append(hostileSyntax(), hostileValues()...) {
 		t.Run(tt.name, func(t *testing.T) {
-			mostAllocated := uint64(384 << 20) // in all, and most of it is garbage at once
+			mostAllocated := uint64(384 << 20)          // in all, and most of it is garbage at once
 			if strings.Contains(tt.src, millionTimes) { // it spends any budget, so a tenth will do
 				tt.opts.Limits = hcl.Limits{MaxSteps: 200_000, MaxBytes: 4 << 20}
 				mostAllocated /= 4
@@ -281,6 +281,20 @@ func TestEachLimitIsConfigurable(t *testing.T) {
 		if limits.Validate() == nil {
 			t.Errorf("%+v is accepted", limits)
 		}
+	}
+}
+
+func TestCheckJSON(t *testing.T) {
+	large, _ := mustParse(t, scaledJob(t, 10), hcl.Options{})
+	if diags := (hcl.Limits{}).CheckJSON("body", []byte(printed(t, large.Job.WithDefaults()))); diags != nil {
+		t.Errorf("ten times the large job is refused: %v", diags)
+	}
+	for text, want := range map[string]string{
+		strings.Repeat("[", 1000):             "max_depth",
+		"[" + strings.Repeat("null,", 60_000): "max_steps",
+		strings.Repeat(" ", 17<<20):            "max_source_bytes",
+	} {
+		wantFinding(t, hcl.Limits{}.CheckJSON("body", []byte(text)), spec.Error, want)
 	}
 }
 

@@ -3,7 +3,6 @@ package hcl
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -58,6 +57,9 @@ type File struct {
 
 	Format string
 
+	// EnvVars holds, by variable name, the entries of Options.Env that took effect.
+	EnvVars map[string]string
+
 	source Source
 	origin *decode.Origin // nil for API JSON
 }
@@ -68,7 +70,7 @@ type File struct {
 // It reports every fault that it can find. The file is nil if any is an error.
 func Parse(src []byte, opts Options) (*File, spec.Diagnostics) {
 	opts.Filename = cmp.Or(opts.Filename, "input.hcl")
-	if diags := checkSize(src, opts); diags != nil {
+	if diags := opts.Limits.checkSize(opts.Filename, len(src)+opts.variableBytes()); diags != nil {
 		return nil, diags
 	}
 	text, diags := Text(opts.Filename, src)
@@ -87,19 +89,14 @@ func Parse(src []byte, opts Options) (*File, spec.Diagnostics) {
 	return file, diags
 }
 
-func checkSize(src []byte, opts Options) spec.Diagnostics {
-	size := len(src)
-	for _, file := range opts.VarFiles {
+func (o Options) variableBytes() (size int) {
+	for _, file := range o.VarFiles {
 		size += len(file.Data)
 	}
-	for _, v := range opts.Vars {
+	for _, v := range o.Vars {
 		size += len(v)
 	}
-	if size <= opts.Limits.sourceBytes() {
-		return nil
-	}
-	return fileError(opts.Filename, ruleLimit, "Size limit exceeded", fmt.Sprintf(
-		"The job and its variables are more than %d bytes long. Shorten them, or raise max_source_bytes in the limits block of the configuration.", opts.Limits.sourceBytes()))
+	return size
 }
 
 type parser struct {
@@ -116,9 +113,7 @@ func (p *parser) report(diags hcl2.Diagnostics) { p.diags = append(p.diags, diag
 // may only be a consequence.
 func (p *parser) findings() spec.Diagnostics {
 	if p.ev.Meter.Exhausted() {
-		diags := Diagnostics(p.ev.Meter.Refusal(), p.sources...)
-		diags[0].Rule = ruleLimit
-		return diags
+		return refusal(p.ev.Meter, p.sources...)
 	}
 	return append(p.done, Diagnostics(p.diags, p.sources...)...)
 }
@@ -145,6 +140,7 @@ func (p *parser) parse(src Source) *File {
 		file.Job, diags = p.apiJob(src)
 	}
 	p.report(explainValues(src, diags))
+	file.EnvVars = p.ev.Ambient
 	return file
 }
 

@@ -1,6 +1,7 @@
 package hcl_test
 
 import (
+	"maps"
 	"testing"
 
 	"github.com/tacit/tacit/admission/spec"
@@ -72,5 +73,15 @@ func TestVariableErrors(t *testing.T) {
 			_, diags := hcl.Parse([]byte(tt.src), tt.opts)
 			wantFinding(t, diags, spec.Error, tt.want)
 		})
+	}
+}
+
+func TestEnvVarsAreThoseThatTookEffect(t *testing.T) {
+	file, _ := mustParse(t, "variables {\na = 1\nb = 1\n}\n"+inJob(""), hcl.Options{
+		Env:  []string{"NOMAD_VAR_a=2", "NOMAD_VAR_b=2", "NOMAD_VAR_secret=x", "PATH=/bin"},
+		Vars: []string{"b=3"},
+	})
+	if want := map[string]string{"a": "2"}; !maps.Equal(file.EnvVars, want) {
+		t.Errorf("got %v, want %v", file.EnvVars, want)
 	}
 }

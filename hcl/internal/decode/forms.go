@@ -30,8 +30,6 @@ func writtenForm(t reflect.Type) (reflect.Type, bool) {
 		return reflect.TypeFor[constraintForm](), true
 	case reflect.TypeFor[nomad.Affinity]():
 		return reflect.TypeFor[affinityForm](), true
-	case reflect.TypeFor[nomad.NetworkResource]():
-		return reflect.TypeFor[networkForm](), true
 	case reflect.TypeFor[nomad.Template]():
 		return reflect.TypeFor[templateForm](), true
 	case reflect.TypeFor[nomad.Vault]():
@@ -101,17 +99,23 @@ func (g *groupForm) finish(d *decoder, at *Origin) {
 	if g.Scaling != nil {
 		d.finishGroupScaling(g.Scaling, at.child("Scaling", 0))
 	}
+	sortPorts(g.Networks, at)
 	d.handDown(at, g.Vault, g.Secrets, &g.TaskGroup, at)
 	sugar(d, &g.Meta, spec.MetaRunner, g.Runner, at, "Runner")
 }
 
 func (d *decoder) finishGroupScaling(policy *nomad.ScalingPolicy, at *Origin) {
-	if policy.Type == "" {
-		policy.Type = nomad.ScalingPolicyTypeHorizontal
-	}
+	d.setScalingType(policy, nomad.ScalingPolicyTypeHorizontal, at)
 	if _, written := at.block.Body.Attributes["max"]; !written {
 		d.fail(at.block.DefRange(), "Missing required argument", `A group's scaling block needs "max".`)
 	}
+}
+
+func (d *decoder) setScalingType(policy *nomad.ScalingPolicy, only string, at *Origin) {
+	if policy.Type != "" && policy.Type != only {
+		d.fail(at.attribute("type"), "Invalid scaling type", "This block's type can only be %q. Remove it.", only)
+	}
+	policy.Type = only
 }
 
 // handDown gives a group's tasks the vault and secret blocks written around
@@ -147,6 +151,9 @@ type taskScaling struct {
 
 func (t *taskForm) finish(d *decoder, at *Origin) {
 	t.finishScaling(d, at)
+	if t.Resources != nil {
+		sortPorts(t.Resources.Networks, at.child("Resources", 0))
+	}
 	isDefault := func(identity *nomad.WorkloadIdentity) bool { return identity.Name == "" || identity.Name == "default" }
 	if i := slices.IndexFunc(t.Identities, isDefault); i >= 0 {
 		t.Identity = t.Identities[i]
@@ -166,11 +173,9 @@ func (t *taskForm) finishScaling(d *decoder, at *Origin) {
 			d.fail(header, "Invalid scaling label", `A task's scaling block is labelled "cpu" or "mem", not %q.`, scaling.Resource)
 		case seen[resource]:
 			d.fail(header, "Duplicate scaling block", "The task already has a scaling block for %q.", resource)
-		case scaling.Type != "" && scaling.Type != "vertical_"+resource:
-			d.fail(header, "Invalid scaling type", `This block's type is "vertical_%s". Remove the type.`, resource)
 		}
 		seen[resource] = true
-		scaling.Type = "vertical_" + resource
+		d.setScalingType(&scaling.ScalingPolicy, "vertical_"+resource, at.child("Scaling", i))
 		t.ScalingPolicies = append(t.ScalingPolicies, &scaling.ScalingPolicy)
 	}
 	if len(t.Scaling) > 0 {
@@ -178,10 +183,14 @@ func (t *taskForm) finishScaling(d *decoder, at *Origin) {
 	}
 }
 
-type networkForm struct{ nomad.NetworkResource }
+// sortPorts files each port of the owner's networks as reserved or dynamic.
+func sortPorts(networks []*nomad.NetworkResource, owner *Origin) {
+	for i, n := range networks {
+		sortNetworkPorts(n, owner.child("Networks", i))
+	}
+}
 
-// finish files each port as reserved or dynamic.
-func (n *networkForm) finish(_ *decoder, at *Origin) {
+func sortNetworkPorts(n *nomad.NetworkResource, at *Origin) {
 	ports, origins := n.DynamicPorts, at.list("DynamicPorts")
 	n.DynamicPorts = nil
 	at.set("DynamicPorts", nil)

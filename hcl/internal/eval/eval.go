@@ -24,6 +24,9 @@ type Evaluator struct {
 	Workspace string
 	Files     bool // functions may use the file system
 
+	// Ambient is set to the text of each ambient input that a variable took.
+	Ambient map[string]string
+
 	variables map[string]cty.Value
 	locals    map[string]*local
 	localErrs hcl.Diagnostics

@@ -67,6 +67,12 @@ func (ev *Evaluator) SetVariables(declared []Variable, inputs []Input) hcl.Diagn
 		switch b, ok := bindings[input.Name]; {
 		case ok && (input.Expr != nil || last[input.Name] == i): // a file must be sound throughout
 			diags = append(diags, ev.assign(b, input)...)
+			if input.Ambient {
+				if ev.Ambient == nil {
+					ev.Ambient = map[string]string{}
+				}
+				ev.Ambient[input.Name] = input.Text
+			}
 		case !ok && !input.Ambient && ev.Meter.Steps(budget.Diagnostic, input.Range):
 			diags = append(diags, problem.At(input.Range, "Undefined variable",
 				"A value is given for %q, but the jobspec declares no such variable.%s", input.Name, problem.Suggest(input.Name, maps.Keys(bindings)))...)

@@ -15,7 +15,7 @@ import (
 // JSONShape is what reading a JSON text involves.
 type JSONShape struct {
 	Values  int // keys included
-	Objects int
+	Objects int // and nulls in arrays, which can stand for them
 	Depth   int
 	Deepest int     // the offset at which Depth is reached
 	Numbers float64 // the steps that long numbers take
@@ -23,7 +23,7 @@ type JSONShape struct {
 
 // SurveyJSON returns the shape of src, which need not be valid.
 func SurveyJSON[Text string | []byte](src Text) JSONShape {
-	shape, depth := JSONShape{Values: 1}, 0
+	shape, depth, afterColon := JSONShape{Values: 1}, 0, false
 	for i := 0; i < len(src); i++ {
 		switch c := src[i]; c {
 		case ' ', '\n':
@@ -35,6 +35,7 @@ func SurveyJSON[Text string | []byte](src Text) JSONShape {
 			}
 		case '{', '[':
 			shape.Values++
+			afterColon = false
 			if c == '{' {
 				shape.Objects++
 			}
@@ -45,6 +46,11 @@ func SurveyJSON[Text string | []byte](src Text) JSONShape {
 			depth = max(0, depth-1)
 		case ',', ':':
 			shape.Values++
+			afterColon = c == ':'
+		case 'n':
+			if !afterColon {
+				shape.Objects++
+			}
 		default:
 			start := i
 			for isDigit(c) && i+1 < len(src) && isDigit(src[i+1]) {

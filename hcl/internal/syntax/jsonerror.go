@@ -12,7 +12,7 @@ import (
 
 // CheckJSON returns the first fault in src, or nil if it is one JSON value.
 func CheckJSON(src []byte, name string) hcl.Diagnostics {
-	if diags := CheckUTF8(src, name); diags != nil || json.Valid(src) {
+	if diags := checkUTF8(src, name); diags != nil || json.Valid(src) {
 		return diags
 	}
 	err := json.Unmarshal(src, new(json.RawMessage))
@@ -23,8 +23,8 @@ func CheckJSON(src []byte, name string) hcl.Diagnostics {
 	return problem.At(Span(src, name, max(0, at-1), at), "Invalid JSON", "The text is not well formed: %v.", err)
 }
 
-// CheckUTF8 returns the first byte of src that is not UTF-8, or nil.
-func CheckUTF8(src []byte, name string) hcl.Diagnostics {
+// checkUTF8 returns the first byte of src that is not UTF-8, or nil.
+func checkUTF8(src []byte, name string) hcl.Diagnostics {
 	if utf8.Valid(src) {
 		return nil
 	}
