@@ -15,7 +15,7 @@ func TestAgentsGetOnlyWorkThatTheySupport(t *testing.T) {
 		{`"Networks": [{"DynamicPorts": [{"Label": "http"}]}],`, `"Lifecycle": {"Hook": "prestart"}, "Identity": {},`, ""},
 		{``, `"Templates": [{}, {}], "Artifacts": [{}], "Vault": {},`, "template artifact vault"},
 		{`"Services": [{}],`, `"Services": [{}], "User": "nobody",`, "service user"},
-		{`"Networks": [{"Mode": "bridge"}], "Volumes": {"v": {}},`, ``, "volume network"},
+		{`"Networks": [{"Mode": "bridge"}], "Volumes": {"v": {"Type": "host"}},`, ``, "volume network"},
 		{`"EphemeralDisk": {"Sticky": true},`, `"Identity": {"Env": true}, "Resources": {"Cores": 1},`, "sticky-disk identity cores"},
 	} {
 		var job spec.Job
