@@ -70,13 +70,13 @@ func report(config admission.Config, job *spec.Job, nodes ...*spec.Node) *spec.R
 // fitting lists each group's feasible nodes, as in "g1: a b".
 func fitting(r *spec.Report) (groups []string) {
 	for _, fit := range r.Feasibility {
-		line := fit.Group + ":"
+		words := []string{fit.Group + ":"}
 		for _, verdict := range fit.Verdicts {
 			if verdict.Feasible {
-				line += " " + verdict.Node
+				words = append(words, verdict.Node)
 			}
 		}
-		groups = append(groups, line)
+		groups = append(groups, strings.Join(words, " "))
 	}
 	return groups
 }

@@ -1,6 +1,7 @@
 package admission_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/tacit/tacit/admission"
@@ -18,12 +19,12 @@ func TestLabelsMatchAsASubset(t *testing.T) { // L1
 	r := report(admission.Config{}, job(t, runner("g", `target_labels = { env = "prod", os = "linux" }`)),
 		node(t, "r1", "env=prod", "os=linux", "gpu=1"), node(t, "r2", "env=prod"), node(t, "r3", "env=test", "os=linux"), node(t, "r4"))
 	wantFitting(t, r, "g: r1")
-	for i, want := range []string{"", "nomad-label-os ", "nomad-label-env ", "nomad-label-env nomad-label-os "} {
-		got := ""
+	for i, want := range []string{"", "nomad-label-os", "nomad-label-env", "nomad-label-env nomad-label-os"} {
+		var got []string
 		for _, failure := range r.Feasibility[0].Verdicts[i].Failed {
-			got += failure.Name + " "
+			got = append(got, failure.Name)
 		}
-		if got != want {
+		if strings.Join(got, " ") != want {
 			t.Errorf("r%d fails %q, want %q", i+1, got, want)
 		}
 	}
