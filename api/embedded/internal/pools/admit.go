@@ -30,8 +30,10 @@ func (m *Manager) Caller(tokenHash string) *api.Caller {
 func (m *Manager) Adopt(node *spec.Node) error {
 	found, ok := m.byID.Load(node.ID)
 	if !ok {
-		if pool, claims := node.Meta[spec.MetaPool]; claims {
-			return api.Errorf(http.StatusForbidden, "Permission denied: node %s is not a runner of pool %q", node.ID, pool)
+		for _, key := range []string{spec.MetaPool, spec.MetaOwner} {
+			if value, claims := node.Meta[key]; claims {
+				return api.Errorf(http.StatusForbidden, "Permission denied: node %s is no pool's runner, and cannot claim %s=%s", node.ID, key, value)
+			}
 		}
 		return nil
 	}

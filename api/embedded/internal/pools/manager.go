@@ -22,6 +22,9 @@ const (
 	pauseFactor   = 5
 	shortestPause = 20 * time.Millisecond
 	longestPause  = 2 * time.Second
+
+	// callGrace is how long a server that stops waits for its providers' answers.
+	callGrace = 5 * time.Second
 )
 
 // Options are a manager's settings.
@@ -144,8 +147,10 @@ func (m *Manager) Status() *api.Pools { return m.status.Load() }
 
 // Run manages the pools until ctx ends. Runners carry on, for the next server.
 func (m *Manager) Run(ctx context.Context) {
+	calls, cancelCalls := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancelCalls()
 	for failing := false; ctx.Err() == nil; {
-		err := m.round(ctx)
+		err := m.round(calls)
 		if err != nil && !failing {
 			m.log.Error("pools are held up until the data file can be written", "error", err)
 		}
@@ -154,7 +159,14 @@ func (m *Manager) Run(ctx context.Context) {
 		}
 		m.wait(ctx)
 	}
-	m.calls.Wait()
+	defer time.AfterFunc(callGrace, cancelCalls).Stop()
+	go func() {
+		m.calls.Wait()
+		close(m.results)
+	}()
+	for apply := range m.results {
+		apply()
+	}
 	if m.options.Ephemeral {
 		m.deleteAll(context.WithoutCancel(ctx))
 	}

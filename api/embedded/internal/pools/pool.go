@@ -152,39 +152,47 @@ func (m *Manager) backlog(waiting []Waiting, now time.Time) []placement.Backlog 
 	return backlog
 }
 
-func (m *Manager) match(w Waiting) (pools []int) {
-	g, found := w.Job.Group(w.Group)
-	if !found {
-		return nil
+// match returns the pools that could run waiting work, by falling priority.
+func (m *Manager) match(w Waiting) []int {
+	members := placement.Members(w.Job)
+	if !slices.Contains(members, w.Group) {
+		return m.suiting(w, w.Group, nil)
 	}
-	needs := feasible.NeedsOf(w.Job, g, w.Implicit)
-	size, pin := cluster(w.Job, g)
-	room := 0
-	for i, p := range m.pools {
-		// Runners without a label in common can share no value of it.
-		pinnable := size == 1 || !slices.ContainsFunc(pin, func(key string) bool { return p.meta[key] == "" })
-		if pinnable && p.Max > 0 && p.suits(needs, g) {
-			pools = append(pools, i)
+	parallel, _ := w.Job.Parallel() // it has one, as it has members
+	size, room, counted := 0, 0, map[int]bool{}
+	for _, name := range members {
+		member, _ := w.Job.Group(name)
+		size += spec.Value(spec.Value(member.TaskGroup).Count)
+		for _, i := range m.suiting(w, name, parallel.Pin) {
+			if p := m.pools[i]; !counted[i] {
+				counted[i], room = true, room+min(p.Max, m.providers[p.Provider].limit())
+			}
 		}
-		room += min(p.Max, m.providers[p.Provider].limit())
 	}
-	if size > 1 && size > room {
+	pools := m.suiting(w, w.Group, parallel.Pin)
+	switch {
+	case size == 1:
+		return m.suiting(w, w.Group, nil)
+	case size > room:
 		return nil // a cluster that can never fit holds nothing
+	case len(parallel.Pin) > 0:
+		return pools[:min(1, len(pools))] // balancing would spread it over several domains
 	}
 	return pools
 }
 
-// cluster returns how many allocations must start together with one of g's, and
-// the labels that their nodes must share.
-func cluster(job *spec.Job, g spec.Group) (size int, pin []string) {
-	members := placement.Members(job)
-	if !slices.Contains(members, g.Name) {
-		return 1, nil
+// suiting returns the pools that could run a group, and whose runners share a
+// value for each label in pin.
+func (m *Manager) suiting(w Waiting, group string, pin []string) (pools []int) {
+	g, found := w.Job.Group(group)
+	if !found {
+		return nil
 	}
-	for _, name := range members {
-		member, _ := job.Group(name)
-		size += spec.Value(spec.Value(member.TaskGroup).Count)
+	needs := feasible.NeedsOf(w.Job, g, w.Implicit)
+	for i, p := range m.pools {
+		if p.Max > 0 && !slices.ContainsFunc(pin, func(key string) bool { return p.meta[key] == "" }) && p.suits(needs, g) {
+			pools = append(pools, i)
+		}
 	}
-	parallel, _ := job.Parallel() // it has one, as it has members
-	return size, parallel.Pin
+	return pools
 }

@@ -1,16 +1,11 @@
 package pools
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -62,65 +57,12 @@ func (b *backoff) fail(now time.Time, err error) {
 
 func (b *backoff) until() time.Time { return b.since.Add(b.wait) }
 
-// invocation is one call to a provider, safe to make from any goroutine.
-type invocation struct {
-	provider api.Provider
-	verb     string
-	request  api.ProviderRequest
-}
-
-func (m *Manager) invocation(p *provider, verb string, r *api.RunnerRequest) invocation {
-	return invocation{p.Provider, verb, api.ProviderRequest{Controller: m.controller, Dir: filepath.Join(m.options.Dir, p.Name), Runner: r}}
-}
-
-func (m *Manager) deletion(p *provider, r *runner) invocation {
-	i := m.invocation(p, "delete", &api.RunnerRequest{ID: r.ID})
-	i.request.Controller = r.Controller // a restored snapshot may have brought another
-	return i
-}
-
-func (i invocation) run(ctx context.Context) ([]byte, error) {
-	input, err := json.Marshal(i.request)
-	if err != nil {
-		return nil, err
-	}
-	timeout := i.provider.Timeout.Or(defaultTimeout)
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, i.provider.Command[0], slices.Concat(i.provider.Command[1:], []string{i.verb})...)
-	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(input), time.Second
-	killGroupOnCancel(cmd)
-	output, err := cmd.Output()
-	exit, exited := errors.AsType[*exec.ExitError](err)
-	switch {
-	case err == nil, errors.Is(err, exec.ErrWaitDelay): // a runner may have inherited the output
-		return output, nil
-	case ctx.Err() != nil:
-		return nil, fmt.Errorf("%s gave no answer within %s", i.verb, timeout)
-	case exited:
-		return nil, fmt.Errorf("%s: %w: %.500s", i.verb, err, i.redact(string(exit.Stderr)))
-	}
-	return nil, fmt.Errorf("%s: %w", i.verb, err)
-}
-
-// redact makes a provider's complaint fit for logs and status.
-func (i invocation) redact(text string) string {
-	if r := i.request.Runner; r != nil && r.Token != "" {
-		text = strings.ReplaceAll(text, r.Token, "[token]")
-	}
-	return strings.Join(strings.Fields(text), " ")
-}
-
 // call runs an invocation in the background, and done in the manager's goroutine.
 func (m *Manager) call(ctx context.Context, i invocation, done func(output []byte, err error)) {
 	m.calls.Go(func() {
 		output, err := i.run(ctx)
-		if ctx.Err() != nil {
-			return // the stored phase tells the next server where things stood
-		}
-		select {
-		case m.results <- func() { done(output, err) }:
-		case <-ctx.Done():
+		if ctx.Err() == nil { // or else the stored phase tells the next server where things stood
+			m.results <- func() { done(output, err) }
 		}
 	})
 }

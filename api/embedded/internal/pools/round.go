@@ -199,13 +199,15 @@ func (m *Manager) shrink() error {
 			if err := m.save(r, Deleting); err != nil {
 				return err
 			}
-			m.log.Info("deleting runner", "pool", r.Pool, "runner", r.Name, "reason", cmp.Or(r.fault, errNotNeeded))
+			if r.fault != nil {
+				m.log.Warn("deleting faulty runner", "pool", r.Pool, "runner", r.Name, "error", r.fault)
+			} else {
+				m.log.Info("deleting runner", "pool", r.Pool, "runner", r.Name)
+			}
 		}
 	}
 	return nil
 }
-
-var errNotNeeded = errors.New("it is not needed")
 
 // choose returns the runners that go if they are idle, and those that may take work.
 func (m *Manager) choose() (leaving []string, open map[string]bool) {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -24,7 +25,7 @@ func agentCommand() *cli.Command {
 			"tacit agent -driver raw_exec -label env=prod -class kvm -slots 4 -data-dir /var/lib/tacit-agent",
 			"tacit agent -driver vm=/usr/local/bin/vm-driver -address https://tacit:4650 -node-id rack1-07 -token-file token",
 		),
-		Flags: clientFlags(append([]cli.Flag{
+		Flags: slices.DeleteFunc(clientFlags(append([]cli.Flag{
 			&cli.StringSliceFlag{Name: "driver", Usage: "enable a `DRIVER`: raw_exec, or name=path of an executable"},
 			&cli.StringSliceFlag{Name: "label", Usage: "a `KEY=VALUE` that jobs can target"},
 			&cli.StringSliceFlag{Name: "class", Usage: "a `CLASS` such as kvm, or a tag such as region:east"},
@@ -41,7 +42,7 @@ func agentCommand() *cli.Command {
 			&cli.IntFlag{Name: "memory", HideDefault: true, Usage: "offer `MB` of memory (default: all)"},
 			&cli.DurationFlag{Name: "give-up-after", HideDefault: true, Usage: "exit if refused, or after `DURATION` without a server (default: keep trying)"},
 			&cli.StringFlag{Name: "token-file", Category: connectionFlags, TakesFile: true, Usage: "read the token from `FILE`"},
-		}, logFlags()...)...),
+		}, logFlags()...)...), func(f cli.Flag) bool { return f.Names()[0] == "namespace" }),
 		Action: runAgent,
 	}
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -21,6 +22,7 @@ func (c *Config) setPools(block poolsBlock) error {
 func (c *Config) addProvider(name string, provider api.Provider) (err error) {
 	if provider.Name = name; provider.Command == nil && name == "local" {
 		provider.Command = []string{"tacit", "provider", "local"}
+		provider.Timeout = cmp.Or(provider.Timeout, "20s") // which also bounds the doubt about a runner after a crash
 	}
 	if len(provider.Command) > 0 {
 		provider.Command[0], err = c.program(provider.Command[0])

@@ -29,7 +29,7 @@ const (
 	pollInterval = 20 * time.Millisecond
 
 	// stopTimeout is how long an agent has to end before it is killed.
-	stopTimeout = 30 * time.Second
+	stopTimeout = 10 * time.Second
 )
 
 // defaults are the settings that a pool may give. Each is a flag of the agent,

@@ -244,6 +244,7 @@ func TestPoolsIgnoreWorkThatTheyCouldNeverRun(t *testing.T) {
 	f.submit(batch("label", wantsProd, task("t", "true")))
 	f.submit(batch("artifact", task("t", "true", `artifact { source = "http://127.0.0.1/a" }`)))
 	f.submit(batch("huge", task("t", "true", "resources { memory = 100000000 }")))
+	f.submit(strings.Replace(batch("trio", "count = 3", task("t", "true")), "group", "parallel {}\ngroup", 1))
 	f.submit(batch("fine", task("t", "true")))
 	f.awaitJob("fine", "complete")
 	f.awaitPools("0/0")
@@ -300,4 +301,55 @@ func TestRunnerThatDiesIsReplaced(t *testing.T) {
 	f.signal(runnerCommand, syscall.SIGKILL)
 	f.awaitJob("long", "lost running")
 	f.awaitPools("1")
+}
+
+func TestShellScriptCanBeAProvider(t *testing.T) {
+	f := start(t, longLease+wrapper(t, `field() { echo "$request" | sed "s/.*\"$1\":\"\([^\"]*\)\".*/\1/"; }
+		request=$(cat)
+		case $1 in
+		create) $0 agent -address $(field ServerURL) -node-id $(field ID) -data-dir $(field Dir) -driver raw_exec -label tacit.pool=p & ;;
+		list) echo [] ;;
+		esac; exit`, "")+pool("p", "odd", "max = 1", `labels = { env = "prod" }`))
+	for _, name := range []string{"first", "second"} {
+		f.submit(batch(name, wantsProd, task("t", "true")))
+		f.awaitJob(name, "complete")
+		f.server.Restart(t)
+	}
+	f.awaitPools("1")
+}
+
+func TestPinnedClusterRunsOnOnePool(t *testing.T) {
+	on := func(host string) string {
+		return pool(host, "local", "max = 2", fmt.Sprintf(`labels = { host = %q, "class.tap" = "true" }`, host))
+	}
+	f := start(t, longLease+"provider \"local\" {}\n"+on("h1")+on("h2"))
+	f.submit(fixture(t, "pair.nomad.hcl"))
+	f.awaitJob("pair", "complete complete")
+	f.awaitPools("2/0")
+}
+
+func TestRestoredSnapshotLeavesNoRunnerUncounted(t *testing.T) {
+	f := start(t, longLease+"provider \"local\" { max_runners = 2 }\n"+pool("p", "local", "min = 1", "max = 5"))
+	f.holdCap(2)
+	f.awaitPools("1")
+	f.tacit("operator", "snapshot", "save", f.path("snapshot"))
+	f.submit(batch("before", "count = 3", task("t", forever)))
+	f.awaitJob("before", "running running")
+
+	f.tacit("operator", "snapshot", "restore", f.path("snapshot"))
+	f.awaitProcesses("sleep 600 ", 0)
+	f.submit(batch("after", "count = 3", task("t", forever)))
+	f.awaitProcesses("sleep 600 ", 2)
+	f.awaitPools("2")
+}
+
+func TestServerThatKeepsNothingTakesItsRunnersWithIt(t *testing.T) {
+	t.Parallel()
+	f := &fleet{T: t, dir: t.TempDir()}
+	t.Cleanup(f.leaveNothing)
+	f.write("tacit.hcl", "provider \"local\" {}\n"+pool("p", "local", "min = 3", "max = 3"))
+	f.server = harness.StartServer(t, append(f.env(), "TMPDIR="+f.dir), "-config", f.path("tacit.hcl"))
+	f.awaitText(f.server.Log, "creating runner")
+	f.server.Stop()
+	f.awaitProcesses("", 0)
 }
