@@ -55,6 +55,7 @@ func (j *Job) WithDefaults() *Job {
 }
 
 func (j *Job) groupDefaults(g *nomad.TaskGroup) {
+	//nolint:staticcheck // a server drops these deprecated fields
 	g.MaxClientDisconnect, g.StopAfterClientDisconnect, g.PreventRescheduleOnLost = nil, nil, new(false)
 	if d := g.Disconnect; d != nil {
 		setIfNil(&d.LostAfter)

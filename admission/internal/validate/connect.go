@@ -62,9 +62,7 @@ func (c *checker) checkConnect(service place, g group, s *nomad.Service) {
 	switch {
 	case connect.Native:
 		c.require(service.field("PortLabel"), "service port", s.PortLabel, "A Connect native service needs the port on which its task listens.")
-		if s.TaskName == "" || len(g.Networks) > 0 && !g.tasks.has(s.TaskName) {
-			c.refuse(service.field("TaskName"), "Connect native service without its task", "Set task to the task of group %q that serves %q.", *g.Name, s.Name)
-		}
+		c.checkNativeTask(service.field("TaskName"), g, s)
 	case connect.Gateway != nil:
 		c.checkMeshNetwork(at, g, true)
 		c.checkGateway(service, s)
@@ -76,6 +74,16 @@ func (c *checker) checkConnect(service place, g group, s *nomad.Service) {
 		if hasCapitals(*g.Name) {
 			c.refuse(at, "Capitals in a Connect name", "Write the name of group %q in lower case.", *g.Name)
 		}
+	}
+}
+
+func (c *checker) checkNativeTask(at place, g group, s *nomad.Service) {
+	const summary = "Connect native service without its task"
+	switch {
+	case s.TaskName == "" && len(g.Tasks) == 0 && len(g.proxies) == 1:
+		c.warn(at, summary, "Nomad takes the group's proxy for the task behind %q. Add the real task, and name it in task.", s.Name)
+	case s.TaskName == "" || len(g.Networks) > 0 && !g.tasks.has(s.TaskName):
+		c.refuse(at, summary, "Set task to the task of group %q that serves %q.", *g.Name, s.Name)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 )
 
 // warnOfDropped names the settings that a Nomad server discards without a word.
+//
+//nolint:staticcheck // deprecated fields are what it looks for
 func (c *checker) warnOfDropped(at place) {
 	for i, g := range c.job.TaskGroups {
 		at := at.item("TaskGroups", i)

@@ -72,6 +72,7 @@ func TestConnectRules(t *testing.T) {
 		{`S.Connect.Native=true`, ""},
 		{`S.Connect.Native=true & G.Tasks[1]={"Name":"u","Driver":"exec"}`, "Connect native service without its task @ S.TaskName"},
 		{`S.Connect.Native=true & S.PortLabel="" & S.Checks=[]`, "Missing service port @ S.PortLabel"},
+		{sidecar + `G.Tasks=[] & G.Services[1]={"PortLabel":"http","Connect":{"Native":true}}`, "~Connect native service without its task @ G.Services[1].TaskName"},
 		{sidecar + `S.Provider="nomad"`, "Connect without Consul @ S.Connect"},
 		{sidecar + `N.Mode="host"`, "Connect needs a bridge network @ S.Connect"},
 		{sidecar + `G.Networks[1]={}`, "Connect needs a bridge network @ S.Connect"},
