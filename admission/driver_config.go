@@ -9,6 +9,9 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 )
 
+// maxConfigFindings is where the search for faults in one job's configs stops.
+const maxConfigFindings = 2000
+
 // driverConfig refuses a config that the task's driver would. A Nomad server
 // does not look, and places a task that then dies.
 func (c Config) driverConfig(job *spec.Job) (_ []spec.Constraint, diags spec.Diagnostics) {
@@ -20,6 +23,12 @@ func (c Config) driverConfig(job *spec.Job) (_ []spec.Constraint, diags spec.Dia
 					d.Severity = spec.Warning
 				}
 				diags = append(diags, d)
+			}
+			if len(diags) > maxConfigFindings {
+				return nil, append(diags, spec.Diagnostic{
+					Severity: spec.Error, Summary: "Too many faults in config", Path: t.Path,
+					Detail: fmt.Sprintf("The job has more than %d, and later tasks were not checked. Mend these first.", maxConfigFindings),
+				})
 			}
 		}
 	}

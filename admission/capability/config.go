@@ -25,16 +25,32 @@ func (c *Catalogue) CheckConfig(t spec.Task) spec.Diagnostics {
 	if d == nil || d.options == nil {
 		return nil
 	}
-	var diags spec.Diagnostics
-	for _, f := range d.options.check(t.Config) {
-		subject := fmt.Sprintf("Task %q (driver %s)", t.Name, t.Driver)
-		diags = append(diags, spec.Diagnostic{
-			Severity: spec.Error, Summary: f.summary, Path: t.Path.Field("Config") + f.path,
+	faults := d.options.check(t.Config)
+	if len(faults) == 0 {
+		return nil
+	}
+	subject, path := fmt.Sprintf("Task %q (driver %s)", t.Name, t.Driver), t.Path.Field("Config")
+	if len(faults) > maxFaults {
+		return spec.Diagnostics{{
+			Severity: spec.Error, Summary: "Too many faults in config", Path: path,
+			Detail: fmt.Sprintf("%s has more than %d unknown or faulty options. Check that its config is meant for this driver.", subject, maxFaults),
+		}}
+	}
+	diags := make(spec.Diagnostics, len(faults))
+	for i, f := range faults {
+		if f.known != nil {
+			f.rest += cmp.Or(suggest.Closest(f.typed, f.known), " Remove it.")
+		}
+		diags[i] = spec.Diagnostic{
+			Severity: spec.Error, Summary: f.summary, Path: path + f.path,
 			Detail: fmt.Sprintf("%s %s %q%s", subject, f.verb, f.option, f.rest),
-		})
+		}
 	}
 	return diags
 }
+
+// maxFaults is where the search for faults in one config stops.
+const maxFaults = 100
 
 // fault is a problem with one option. Its place grows outwards as the checks
 // return, so a sound config costs no strings.
@@ -43,17 +59,22 @@ type fault struct {
 	verb, rest string // the words before and after the option's name
 	option     string
 	path       spec.Path
+
+	typed string   // an unknown name
+	known []string // what it could have been
 }
 
 func (s *schema) check(body map[string]any) (faults []fault) {
 	for name, value := range body {
 		o, known := s.options[name]
 		switch {
+		case len(faults) > maxFaults:
+			return faults
 		case name == "//": // a comment, to a driver
 		case !known:
 			faults = append(faults, fault{
 				summary: UnknownOption, verb: "sets", option: name, path: spec.Path("." + name),
-				rest: ", which the driver does not have." + cmp.Or(suggest.Closest(name, s.names), " Remove it."),
+				rest: ", which the driver does not have.", typed: name, known: s.names,
 			})
 		case value != nil:
 			for _, f := range o.check(value) {
@@ -101,6 +122,9 @@ func (o option) checkBlocks(blocks []map[string]any, s shape, value any) (faults
 	}
 	_, bare := asObject(value)
 	for i, block := range blocks {
+		if len(faults) > maxFaults {
+			break
+		}
 		for _, f := range o.nested.check(block) {
 			if !bare {
 				f.path = spec.Path("").Index(i) + f.path

@@ -65,6 +65,7 @@ func TestConfigsThatADriverRefuses(t *testing.T) {
 		{docker("auth {};auth {}"), "Config.auth", "to 2 blocks."},
 		{config("podman", `image = "i";entrypoint { a = 1 }`), "Config.entrypoint", "a string or a list of strings"},
 		{sidecar(nest("config", "retries = 3")), "Services[0].Connect.SidecarTask.Config.retries", `Task "connect-proxy-api" (driver docker)`},
+		{docker(`mounts = [for i in range(500) : { typo = i }]`), "Tasks[0].Config", "more than 100"},
 		{sidecar(`driver = "exec"`), "SidecarTask.Config", `lacks "command"`},
 	} {
 		diags := checkConfig(t, c.job)
