@@ -74,6 +74,9 @@ func NeedsOf(job *spec.Job, g spec.Group, implicit []spec.Constraint) *Needs {
 		n.addConstraint(c)
 		last := &n.needs[len(n.needs)-1]
 		last.standing, last.want = true, "a Nomad client"
+		if c.Name == "pool-runner" {
+			last.want = "no pool's runner"
+		}
 	}
 	return n
 }

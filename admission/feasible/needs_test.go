@@ -114,3 +114,19 @@ func TestUnreadableNodeMetaIsReported(t *testing.T) {
 		}
 	}
 }
+
+func TestConstraintsTimesGroupsAreBounded(t *testing.T) {
+	for _, c := range []struct {
+		constraints, groups, count int
+		want                       string
+	}{
+		{40, 5000, 10, ""}, {41, 5000, 1, "groups"}, {41, 1, 50_000, "allocations"},
+	} {
+		job := plainJob(slices.Repeat([]*nomad.Constraint{{Operand: "distinct_hosts"}}, c.constraints-1)...)
+		job.TaskGroups[0].Count = &c.count
+		job.TaskGroups = slices.Repeat(job.TaskGroups, c.groups)
+		if err := CheckSize(job, []spec.Constraint{workDir}).Err(); (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+}
