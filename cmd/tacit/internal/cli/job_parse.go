@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"io"
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/tacit/tacit/cmd/tacit/internal/console"
 	"github.com/tacit/tacit/hcl"
 )
 
@@ -30,7 +32,7 @@ func jobParseCommand() *cli.Command {
 func (j *jobspec) print(cmd *cli.Command) error {
 	data, err := hcl.JSON(j.Job)
 	if err == nil {
-		_, err = cmd.Root().Writer.Write(data)
+		_, err = io.WriteString(cmd.Root().Writer, console.EscapeJSON(string(data)))
 	}
 	return err
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"math"
 
 	"github.com/urfave/cli/v3"
@@ -126,11 +125,9 @@ func newReporter(cmd *cli.Command) (reporter, error) {
 	case "text":
 		return textReporter(cmd), nil
 	case "json":
-		encoder := json.NewEncoder(cmd.Root().Writer)
-		encoder.SetEscapeHTML(false)
 		return reporter{
 			verdicts: cmd.Bool("verbose"),
-			each:     func(r view.Validation, _ lint.Result) error { return encoder.Encode(r) },
+			each:     func(r view.Validation, _ lint.Result) error { return writeJSON(cmd, r, "") },
 			done:     func(view.Tally) error { return nil },
 		}, nil
 	case "github":

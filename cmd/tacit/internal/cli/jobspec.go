@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"strings"
 	"unicode/utf8"
@@ -117,6 +118,7 @@ func (j *jobspec) submission() *nomad.JobSubmission {
 	if !utf8.Valid(j.source) || strings.ContainsRune(submission.Source, 0) {
 		submission.Source = decoded(j.source) // JSON cannot carry another encoding
 	}
+	maps.Copy(submission.VariableFlags, j.EnvVars)
 	for _, setting := range j.opts.Vars {
 		name, value, _ := strings.Cut(setting, "=")
 		submission.VariableFlags[name] = value

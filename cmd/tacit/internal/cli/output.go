@@ -79,11 +79,19 @@ func printVerbatim(cmd *cli.Command, text string) error {
 }
 
 // printJSON writes a command's result as indented JSON.
-func printJSON(cmd *cli.Command, value any) error {
-	encoder := json.NewEncoder(cmd.Root().Writer)
+func printJSON(cmd *cli.Command, value any) error { return writeJSON(cmd, value, "    ") }
+
+// writeJSON writes a value on one line, or with an indent on several.
+func writeJSON(cmd *cli.Command, value any, indent string) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "    ")
-	return encoder.Encode(value)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := io.WriteString(cmd.Root().Writer, console.EscapeJSON(text.String()))
+	return err
 }
 
 // stream is standard output. It remembers a failed write, so that a command

@@ -104,7 +104,7 @@ func Escape(text string) string {
 		switch {
 		case unsafe(r):
 			b.WriteString(strings.Trim(strconv.Quote(text[:size]), `"`))
-		case strings.HasPrefix(text, "##["), strings.HasPrefix(text, "##vso["): // a command to a CI runner, anywhere in a line
+		case isCICommand(text):
 			b.WriteString(`\x23`)
 		default:
 			b.WriteRune(r)
@@ -112,6 +112,26 @@ func Escape(text string) string {
 		text = text[size:]
 	}
 	return b.String()
+}
+
+// EscapeJSON returns JSON with the same meaning, in which whatever Escape
+// would spell out is spelled as in JSON. Encoders leave much of it raw.
+func EscapeJSON(text string) string {
+	var b strings.Builder
+	for i, r := range text {
+		if r >= 0x7f && unsafe(r) || isCICommand(text[i:]) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// isCICommand reports whether text starts with what a CI runner obeys anywhere
+// in a line.
+func isCICommand(text string) bool {
+	return strings.HasPrefix(text, "##[") || strings.HasPrefix(text, "##vso[")
 }
 
 func unsafe(r rune) bool {

@@ -50,3 +50,10 @@ func TestColumnsAlignByWidthNotBytes(t *testing.T) {
 		t.Errorf("got %q, want %q", &out, want)
 	}
 }
+
+func TestEscapeJSON(t *testing.T) {
+	got := EscapeJSON("{\n\t\"é\": \"\u009b\u202e ##[error]\\n\"}")
+	if want := "{\n\t\"é\": " + `"\u009b\u202e \u0023#[error]\n"}`; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
