@@ -3,13 +3,12 @@ package hcl
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	hcl2 "github.com/hashicorp/hcl/v2"
@@ -65,10 +64,15 @@ func (p *parser) apiJob(src Source) (*spec.Job, hcl2.Diagnostics) {
 	if !affordAPIJSON(src, p.ev.Meter) {
 		return nil, nil
 	}
-	if diags := syntax.CheckJSON(src.Data, src.Name); diags != nil {
+	end := firstValueEnd(src.Data)
+	if diags := syntax.CheckJSON(src.Data[:end], src.Name); diags != nil {
 		return nil, explainSyntax(src, diags)
 	}
-	object := unwrap(src.Data)
+	if rest := bytes.TrimSpace(src.Data[end:]); len(rest) > 0 {
+		at := end + bytes.Index(src.Data[end:], rest[:1])
+		p.report(problem.Warning(syntax.Span(src.Data, src.Name, at, at+1), "Text follows the job", "Only the first JSON value is read. Keep one job in each file."))
+	}
+	object := unwrap(src.Data[:end])
 	if !object.IsObject() {
 		return nil, problem.At(fileStart(src.Name), "Missing job", `API JSON is one job object, alone or under the key "Job".`)
 	}
@@ -78,6 +82,14 @@ func (p *parser) apiJob(src Source) (*spec.Job, hcl2.Diagnostics) {
 	}
 	return job, nil
 }
+
+// firstValueEnd returns where the object or array that opens text ends.
+func firstValueEnd(text []byte) int {
+	start := len(text) - len(bytes.TrimLeft(text, jsonSpace))
+	return min(len(text), start+len(gjson.GetBytes(text, "..0").Raw))
+}
+
+const jsonSpace = " \t\r\n"
 
 func fieldError(src Source, base int, err error) hcl2.Diagnostics {
 	wrong, ok := errors.AsType[*json.SemanticError](err)
@@ -109,78 +121,5 @@ func jsonKind(t reflect.Type) string {
 	case kind == reflect.String || kind == reflect.Bool:
 		return "a " + kind.String()
 	}
-	return "a whole number that fits " + t.Kind().String()
-}
-
-// A jsonFinder finds paths in API JSON. It indexes each object or array when a
-// path first leads into it, so many findings cost little more than one.
-type jsonFinder struct {
-	source     Source
-	root       *jsonNode
-	lineStarts []int
-}
-
-type jsonNode struct {
-	value   gjson.Result
-	start   int                  // of its key, if it has one
-	members map[string]*jsonNode // by lower-case key, or by "[index]"
-}
-
-func newJSONFinder(source Source) *jsonFinder {
-	job := unwrap(source.Data)
-	f := &jsonFinder{source: source, root: &jsonNode{value: job, start: job.Index}}
-	offset := 0
-	for line := range bytes.Lines(source.Data) {
-		f.lineStarts = append(f.lineStarts, offset)
-		offset += len(line)
-	}
-	return f
-}
-
-func (f *jsonFinder) find(path string) hcl2.Range {
-	node, rest := f.root, strings.ToLower(path)
-	for rest != "" {
-		child, after := node.step(rest)
-		if child == nil || child.value.Type == gjson.Null && node.value.IsObject() {
-			break
-		}
-		node, rest = child, after
-	}
-	end := node.value.Index + len(node.value.Raw)
-	if node.value.Type == gjson.JSON {
-		end = node.value.Index + 1
-	}
-	return hcl2.Range{Filename: f.source.Name, Start: f.position(node.start), End: f.position(end)}
-}
-
-// step follows the first name or index of a path. A key may itself hold dots.
-func (n *jsonNode) step(path string) (*jsonNode, string) {
-	if n.members == nil && n.value.Type == gjson.JSON {
-		n.members = map[string]*jsonNode{}
-		for key, value := range n.value.ForEach {
-			if n.value.IsArray() {
-				n.members["["+strconv.Itoa(len(n.members))+"]"] = &jsonNode{value: value, start: value.Index}
-			} else {
-				n.members[strings.ToLower(key.Str)] = &jsonNode{value: value, start: key.Index}
-			}
-		}
-	}
-	for end := 1; end <= len(path); end++ {
-		if end == len(path) || path[end] == '.' || path[end] == '[' {
-			if child, ok := n.members[path[:end]]; ok {
-				return child, strings.TrimPrefix(path[end:], ".")
-			}
-		}
-	}
-	return nil, ""
-}
-
-func (f *jsonFinder) position(offset int) hcl2.Pos {
-	line := sort.SearchInts(f.lineStarts, offset+1)
-	before := f.source.Data[f.lineStarts[line-1]:offset]
-	column := len(before)
-	if column <= longestText { // further along, bytes stand in for characters
-		column = utf8.RuneCount(before)
-	}
-	return hcl2.Pos{Line: line, Column: column + 1, Byte: offset}
+	return fmt.Sprintf("a whole number (%s), without quotes or a decimal point", t.Kind())
 }

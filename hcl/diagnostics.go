@@ -94,26 +94,3 @@ func shorten(text string) string {
 func fileError(name, rule, summary, detail string) spec.Diagnostics {
 	return spec.Diagnostics{{Severity: spec.Error, Rule: rule, Summary: summary, Detail: detail, Range: sourceRange(fileStart(name))}}
 }
-
-// Locate gives each diagnostic that has no Range the place where its Path is
-// written or, if it is not written, where its nearest ancestor is. Past the
-// first 5,000, diagnostics keep only their Path.
-func (f *File) Locate(diags spec.Diagnostics) {
-	var find func(path string) hcl2.Range
-	for i, d := range diags[:min(len(diags), mostLocated)] {
-		if d.Range != nil {
-			continue
-		}
-		if find == nil {
-			find = f.finder()
-		}
-		diags[i].Range = sourceRange(find(string(d.Path)), f.source)
-	}
-}
-
-func (f *File) finder() func(path string) hcl2.Range {
-	if f.origin != nil {
-		return f.origin.Find
-	}
-	return newJSONFinder(f.source).find
-}

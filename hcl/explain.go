@@ -17,18 +17,12 @@ import (
 // something other than HCL2, such as a template or HCL1.
 func explainSyntax(src Source, diags hcl2.Diagnostics) hcl2.Diagnostics {
 	for _, d := range diags[:min(len(diags), mostDiagnostics)] {
-		if d.Subject == nil {
+		if d.Subject == nil || d.Severity != hcl2.DiagError {
 			continue
 		}
 		line := lineAt(src.Data, d.Subject.Start)
-		if strings.HasPrefix(line, "<<<<<<< ") {
-			return problem.At(*d.Subject, "Unresolved merge conflict", "Choose one side, and remove the conflict's markers.")
-		}
-		if r, _ := utf8.DecodeRune(src.Data[min(d.Subject.Start.Byte, len(src.Data)):]); r >= utf8.RuneSelf && unicode.In(r, unicode.Z, unicode.Cf) {
-			return problem.At(*d.Subject, "Invalid character", "This line holds %U, which is invisible or looks like a space. Delete it, or type a plain space.", r)
-		}
-		if marker := placeholder(d, line); marker != "" {
-			return problem.At(*d.Subject, unrendered, "%s", renderFirst(marker)) // the other errors follow from it
+		if summary, detail := foreign(src.Data, d, line); summary != "" {
+			return problem.At(*d.Subject, summary, "%s", detail) // the other errors follow from it
 		}
 		if remedy := hcl1Remedy(d, line); remedy != "" {
 			d.Detail = "This is HCL1 syntax, which Nomad no longer reads. " + remedy
@@ -37,7 +31,29 @@ func explainSyntax(src Source, diags hcl2.Diagnostics) hcl2.Diagnostics {
 	return diags
 }
 
-// explainValues does the same for a template that happens to be well formed.
+// foreign recognises text that does not belong in the file at all.
+func foreign(text []byte, d *hcl2.Diagnostic, line string) (summary, detail string) {
+	r, _ := utf8.DecodeRune(text[min(d.Subject.Start.Byte, len(text)):])
+	trimmed := strings.TrimSpace(line)
+	switch {
+	case strings.HasPrefix(line, "<<<<<<< "):
+		return "Unresolved merge conflict", "Choose one side, and remove the conflict's markers."
+	case strings.HasPrefix(trimmed, "```"):
+		return "Markdown fence", "Remove the lines of backticks around the text."
+	case r >= utf8.RuneSelf && unicode.In(r, unicode.Z, unicode.Cf):
+		return "Invalid character", fmt.Sprintf("This line holds %U, which is invisible or looks like a space. Delete it, or type a plain space.", r)
+	case r == '<' && patterns().paddedHeredoc.MatchString(line):
+		return "Text after a heredoc's marker", "The marker must end its line. Remove the trailing spaces or the comment."
+	case r == '{' && d.Summary == "Argument or block definition required" && (trimmed == "{" || strings.HasPrefix(trimmed, `{"`)):
+		return "JSON after other text", "JSON has no comments. Remove what stands before the opening brace."
+	}
+	if marker := placeholder(d, line); marker != "" {
+		return unrendered, renderFirst(marker)
+	}
+	return "", ""
+}
+
+// explainValues recognises a template that happens to be well formed.
 func explainValues(src Source, diags hcl2.Diagnostics) hcl2.Diagnostics {
 	for _, d := range diags[:min(len(diags), mostDiagnostics)] {
 		if d.Subject == nil || d.Subject.Filename != src.Name || d.Summary != "Unsuitable value" {
@@ -57,9 +73,10 @@ func renderFirst(marker string) string {
 		"Render the template first, and pass the result.", marker)
 }
 
-var patterns = sync.OnceValue(func() (p struct{ action, substitution *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ action, substitution, paddedHeredoc *regexp.Regexp }) {
 	p.action = regexp.MustCompile(`\[\[-?\s*(/\*|\$|\.|[a-zA-Z_]\w*[ .\]]).*?(\]\]?|$)|\{\{.*?(\}\}|$)|\{%.*?%\}|\{#.*?#\}|<%.*?%>`)
 	p.substitution = regexp.MustCompile(`[$%]\{[^}]*\}|\$[A-Za-z_]\w*`)
+	p.paddedHeredoc = regexp.MustCompile(`<<-?[\w-]+\s`)
 	return p
 })
 

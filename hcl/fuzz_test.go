@@ -1,6 +1,7 @@
 package hcl_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/tacit/tacit/admission/spec"
@@ -16,6 +17,9 @@ func checkParse(t *testing.T, src, path string) {
 		t.Fatalf("file %v comes with %v", file, diags)
 	}
 	if file == nil {
+		if text := diags.Err().Error(); strings.Contains(text, "line 1: Internal error") {
+			t.Fatal(text)
+		}
 		return
 	}
 	finding := spec.Diagnostics{{Path: spec.Path(path)}}
@@ -27,7 +31,7 @@ func checkParse(t *testing.T, src, path string) {
 
 func FuzzParse(f *testing.F) {
 	for _, src := range []string{
-		benchJob(f, "small"),
+		inTask("env { a = b }\nconfig {\nc \"d\" { e = [1, {}] }\n}"),
 		withVariable("type = list(object({b = number}))\ndefault = [{b = 1}]"),
 		inJob("runner { pool = a }\nvault {}\nsecret s {}\ntask t {\nidentity {}\nscaling cpu {}\n}"),
 		inGroup("dynamic network {\nfor_each = [1]\ncontent {\nport a { static = network.value }\n}\n}"),

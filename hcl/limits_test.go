@@ -249,6 +249,7 @@ func TestLargeHonestJobsPass(t *testing.T) {
 		"a long string":              withValue(`"` + strings.Repeat("a", 4<<20) + `"`),
 		"brackets in text":           withValue(`"` + strings.Repeat("[(", 5000) + `" # ` + strings.Repeat("{", 5000)),
 		"many negative numbers":      inTask("config {\n" + numbered("a%d = -1\n", 2000) + "v = [" + strings.Repeat("-1,", 2000) + "]\nw = {\n" + numbered("a%d = !true\n", 2000) + "}\n}"),
+		"many products":              withValue("[" + strings.Repeat("2 * 3, [{a = 1}][*].a,", 1000) + "]"),
 		"many directives":            withValue(`"` + strings.Repeat("%{ if true }a%{ else }b%{ endif }", 1000) + `"`),
 		"a hundred branches":         withValue(strings.Repeat("false ? 1 : ", 100) + "2"),
 		"a thousand locals":          chain("1", "@ + 1", 1000) + inJob(""),
@@ -292,7 +293,7 @@ func TestCheckJSON(t *testing.T) {
 	for text, want := range map[string]string{
 		strings.Repeat("[", 1000):             "max_depth",
 		"[" + strings.Repeat("null,", 60_000): "max_steps",
-		strings.Repeat(" ", 17<<20):            "max_source_bytes",
+		strings.Repeat(" ", 17<<20):           "max_source_bytes",
 	} {
 		wantFinding(t, hcl.Limits{}.CheckJSON("body", []byte(text)), spec.Error, want)
 	}

@@ -119,6 +119,11 @@ func (p *parser) findings() spec.Diagnostics {
 }
 
 func (p *parser) parse(src Source) *File {
+	defer func() {
+		if cause := recover(); cause != nil { // go-cty panics on some pairs of types
+			p.report(problem.At(fileStart(src.Name), "Internal error", "The job cannot be evaluated: %v. Please report this, with the job.", cause))
+		}
+	}()
 	file := &File{Format: FormatHCL, source: src}
 	var diags hcl2.Diagnostics
 	switch {
@@ -147,7 +152,7 @@ func (p *parser) parse(src Source) *File {
 // isJSON reports whether text opens as a JSON object or array does, and as no
 // HCL file can. Some pairs of characters open a template's action instead.
 func isJSON(text []byte) bool {
-	text = bytes.TrimLeft(text, " \t\r\n")
+	text = bytes.TrimLeft(text, jsonSpace)
 	if len(text) > 1 && slices.Contains([]string{"{{", "{%", "{#", "[["}, string(text[:2])) {
 		return false
 	}
@@ -183,6 +188,9 @@ func (p *parser) varFile(file Source) (inputs []eval.Input) {
 		p.done = append(p.done, undecodable...)
 		return nil
 	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		p.report(problem.Warning(fileStart(file.Name), "Variable file is empty", "It sets nothing. Check that it was written in full."))
+	}
 	file.Data = text
 	p.sources = append(p.sources, file)
 	if isJSON(text) {
@@ -194,11 +202,11 @@ func (p *parser) varFile(file Source) (inputs []eval.Input) {
 		return inputs
 	}
 	body, diags := syntax.Native(text, file.Name, p.ev.Meter)
-	diags = explainSyntax(file, diags)
+	p.report(explainSyntax(file, diags))
 	if body != nil {
 		inputs, diags = decode.Inputs(body)
+		p.report(diags)
 	}
-	p.report(diags)
 	return inputs
 }
 

@@ -156,6 +156,7 @@ func TestWhatNomadSilentlyDropsIsAWarning(t *testing.T) {
 		{inGroup("vault { rol = 1 }"), `Did you mean "role"? In this block Nomad silently drops it.`},
 		{inTask("config {\na = 1\na {}\n}"), "line 6: Block replaces an argument"},
 		{inTask("config {\ndynamic a {}\n}"), "Dynamic block is not expanded"},
+		{"\n{\"ID\": \"a\"}\n{\"ID\": \"b\"}", "line 3: Text follows the job"},
 		{"locals { a = 1 }\nlocals { a = 2 }\n" + inJob(""), "line 2: Local value defined twice"},
 	} {
 		t.Run(tt.want, func(t *testing.T) {

@@ -54,7 +54,8 @@ func TestSavedFormsGiveTheCleanResult(t *testing.T) {
 }
 
 func TestHeredocsKeepCRLFAsNomadDoes(t *testing.T) {
-	file, _ := mustParse(t, strings.ReplaceAll(withValue("<<E\na\nE"), "\n", "\r\n"), hcl.Options{})
+	file, diags := mustParse(t, strings.ReplaceAll(withValue("<<E\na\nE"), "\n", "\r\n"), hcl.Options{})
+	wantFinding(t, diags, spec.Warning, "line 5: Heredoc has CRLF line endings")
 	if got := field(t, file.Job, task+"Config.v"); got != `"a\r\n"` {
 		t.Errorf("got %s", got)
 	}
@@ -76,6 +77,11 @@ func TestForeignFilesAreNamed(t *testing.T) {
 		{"\x1f\x8b\x08\x00\x00\x00", "Not a text file"},
 		{inJob("region =\u00a0\"a\""), "line 2: Invalid character: This line holds U+00A0"},
 		{inJob("<<<<<<< HEAD\nregion = \"a\"\n=======\n>>>>>>> main"), "line 2: Unresolved merge conflict"},
+		{"```hcl\n" + inJob("") + "```\n", "line 1: Markdown fence"},
+		{withValue("<<E \na\nE"), "line 5: Text after a heredoc's marker"},
+		{"// exported\n{\n\"ID\": \"j\"\n}", "line 2: JSON after other text"},
+		{"{\n// exported\n\"ID\": \"j\"\n}", "JSON has no comments"},
+		{"{\"ID\": \"j\",\n}", "Remove the comma"},
 		{inTask("env {\n\"A\" = 1\n}"), hcl1},
 		{inTask("meta {\na.b = 1\n}"), hcl1},
 		{inJob("region = \"a\",\n"), hcl1},

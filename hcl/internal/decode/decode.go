@@ -23,12 +23,14 @@ import (
 
 type decoder struct {
 	*eval.Evaluator
-	job   *spec.Job
-	json  bool // the source is in HCL's JSON syntax
-	diags hcl.Diagnostics
+	job    *spec.Job
+	json   bool // the source is in HCL's JSON syntax
+	diags  hcl.Diagnostics
+	failed bool // an error has been reported
 }
 
 func (d *decoder) report(diags hcl.Diagnostics) {
+	d.failed = d.failed || diags.HasErrors()
 	for _, diag := range diags {
 		if d.Meter.Spend(budget.Cost{Steps: budget.Diagnostic, Bytes: float64(len(diag.Detail))}, spec.Value(diag.Subject)) {
 			d.diags = append(d.diags, diag)
@@ -48,7 +50,11 @@ func (d *decoder) warn(where hcl.Range, summary, detail string, args ...any) {
 func (d *decoder) value(expr hclsyntax.Expression, scope *hcl.EvalContext) (cty.Value, bool) {
 	value, diags := d.Value(expr, scope)
 	d.report(diags)
-	return value, !diags.HasErrors() && (value.Type().IsPrimitiveType() && value.IsKnown() || value.IsWhollyKnown())
+	known := value.IsWhollyKnown()
+	if !known && !d.failed {
+		d.fail(expr.Range(), "Unsuitable value", "The result cannot be worked out. Check the expression for nulls.")
+	}
+	return value, known && !diags.HasErrors()
 }
 
 // inOrder returns a body's attributes as they are written, so that a budget

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"unicode/utf8"
@@ -20,7 +21,14 @@ func CheckJSON(src []byte, name string) hcl.Diagnostics {
 	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
 		at = min(at, int(fault.Offset))
 	}
-	return problem.At(Span(src, name, max(0, at-1), at), "Invalid JSON", "The text is not well formed: %v.", err)
+	from, hint := max(0, at-1), ""
+	switch before := bytes.TrimSpace(src[:from]); {
+	case bytes.HasSuffix(before, []byte{','}) && bytes.ContainsAny(src[from:at], "]}"):
+		hint = " Remove the comma after the last item."
+	case bytes.ContainsAny(src[from:at], "/#"):
+		hint = " JSON has no comments."
+	}
+	return problem.At(Span(src, name, from, at), "Invalid JSON", "The text is not well formed: %v.%s", err, hint)
 }
 
 // checkUTF8 returns the first byte of src that is not UTF-8, or nil.

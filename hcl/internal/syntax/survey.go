@@ -26,6 +26,8 @@ type survey struct {
 	last      tokenClass
 	lineStart bool // nothing but comments since the last line break
 
+	crlfHeredoc int // where the first heredoc with CRLF line ends opens, if any
+
 	summary, detail string // of a fault that stopped the survey
 }
 
@@ -57,8 +59,9 @@ type tokenClass byte
 
 const (
 	punctuation tokenClass = iota
-	word                   // a name or a string, which may head a block
-	operator               // needs something to follow it
+	openBracket
+	word     // a name or a string, which may head a block
+	operator // needs something to follow it
 )
 
 // surveyHCL pays for parsing src, which begins at origin, and reports whether
@@ -74,7 +77,14 @@ func surveyHCL(src []byte, start mode, origin hcl.Range, meter *budget.Meter) (h
 	if s.summary != "" {
 		return problem.At(where, s.summary, "%s", s.detail), false
 	}
-	return nil, meter.Nest(s.depth, where) && meter.Spend(s.cost(), where)
+	affordable := meter.Nest(s.depth, where) && meter.Spend(s.cost(), where)
+	if s.crlfHeredoc == 0 {
+		return nil, affordable
+	}
+	where.Start = advance(origin.Start, src[:s.crlfHeredoc])
+	where.End = advance(where.Start, []byte("<<"))
+	return problem.Warning(where, "Heredoc has CRLF line endings",
+		"Nomad keeps the carriage returns in its text, which breaks shell scripts. Save the file with LF line endings, unless the task runs on Windows."), affordable
 }
 
 func (s *survey) run() {
@@ -154,6 +164,7 @@ func (s *survey) symbol(c byte) {
 		s.open(1, frame{mode: inBraces, block: s.last == word})
 	case '[':
 		s.open(1, frame{mode: inBrackets})
+		s.last = openBracket
 	case '(':
 		s.open(1, frame{mode: inParens})
 	case '}':
@@ -184,13 +195,16 @@ func (s *survey) symbol(c byte) {
 
 // star reads a product or a splat. The parser recurses on what follows a splat.
 func (s *survey) star() {
-	if s.top().mode == inBrackets && s.last == punctuation && len(s.frames) > 1 {
+	switch {
+	case s.last == openBracket: // [*]
 		s.frames[len(s.frames)-2].chain++
 		s.depth++
 		s.token(1, punctuation)
-	} else if s.chain(1); s.last == operator {
+	case s.last == operator: // .*
+		s.chain(1)
 		s.token(1, punctuation)
-	} else {
+	default:
+		s.chain(1)
 		s.token(1, operator)
 	}
 }
@@ -260,102 +274,6 @@ func (s *survey) number() {
 	}
 	s.extra += budget.Token + budget.Numeral(n)
 	s.token(n, punctuation)
-}
-
-// heredoc opens a heredoc, if one starts here.
-func (s *survey) heredoc() bool {
-	if !s.at("<<") {
-		return false
-	}
-	rest := bytes.TrimPrefix(s.src[s.pos+len("<<"):], []byte{'-'})
-	n := wordLength(rest)
-	for n < len(rest) && rest[n] >= utf8.RuneSelf {
-		n += 1 + wordLength(rest[n+1:])
-	}
-	marker := rest[:n]
-	rest, ok := bytes.CutPrefix(bytes.TrimPrefix(rest[n:], []byte{'\r'}), []byte{'\n'})
-	if !ok || !IsIdentifier(marker) {
-		return false
-	}
-	s.open(len(s.src)-s.pos-len(rest), frame{mode: inHeredoc, marker: marker})
-	s.lineStart = true
-	return true
-}
-
-// text reads one piece of a string.
-func (s *survey) text() {
-	f := s.top()
-	switch c := s.src[s.pos]; {
-	case f.mode == inQuotes && c == '"':
-		s.pop()
-		s.token(1, word)
-	case f.mode == inHeredoc && s.lineStart && s.heredocEnd():
-	case s.at("${") || s.at("%{"):
-		s.interpolation()
-	case s.at("$${") || s.at("%%{"):
-		s.piece(len("$${"))
-	case c == '$' || c == '%':
-		s.piece(1)
-	default:
-		s.piece(s.literalLength(f.mode))
-	}
-}
-
-func (s *survey) heredocEnd() bool {
-	line, _, ended := bytes.Cut(s.src[s.pos:], []byte{'\n'})
-	if !ended || !bytes.Equal(bytes.TrimSpace(line), s.top().marker) {
-		return false
-	}
-	s.pop()
-	s.token(len(line), punctuation)
-	return true
-}
-
-func (s *survey) interpolation() {
-	s.top().joined = 0
-	if s.at("%{") {
-		switch directive := bytes.TrimLeft(s.src[s.pos+len("%{"):], "~ \t\r\n"); {
-		case bytes.HasPrefix(directive, []byte("end")):
-			s.chain(-min(1, s.top().chain))
-		case !bytes.HasPrefix(directive, []byte("else")):
-			s.chain(1)
-		}
-	}
-	s.open(len("${"), frame{mode: inInterpolation})
-}
-
-// literalLength returns the length of the plain text here, up to a line's end.
-func (s *survey) literalLength(m mode) int {
-	rest := s.src[s.pos:]
-	for n := 0; n < len(rest); n++ {
-		switch c := rest[n]; {
-		case c == '$' || c == '%' || c == '"' && m == inQuotes:
-			return n
-		case c == '\n' || c == '\r' && (n+1 == len(rest) || rest[n+1] != '\n'):
-			return n + 1
-		case c == '\\' && m == inQuotes && n+1 < len(rest) && rest[n+1] < utf8.RuneSelf:
-			s.extra++
-			if rest[n+1] != '\n' && rest[n+1] != '\r' {
-				n++
-			}
-		}
-	}
-	return len(rest)
-}
-
-func (s *survey) piece(width int) {
-	const copiedPerStep, shiftedPerStep = 1024, 400
-	text := s.src[s.pos : s.pos+width]
-	if !utf8.Valid(text) {
-		s.summary, s.detail = badEncoding, badEncodingDetail
-		return
-	}
-	f := s.top()
-	f.pieces++
-	f.joined += width
-	s.extra += float64(f.joined)/copiedPerStep + float64(f.pieces)/shiftedPerStep
-	s.token(width, punctuation)
-	s.lineStart = text[width-1] == '\n'
 }
 
 func (s *survey) runeLength() int {

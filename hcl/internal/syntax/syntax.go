@@ -18,14 +18,15 @@ func Native(src []byte, name string, meter *budget.Meter) (*hclsyntax.Body, hcl.
 	if len(src) > 0 && src[len(src)-1] != '\n' && src[len(src)-1] != '}' { // a heredoc's marker needs its line break
 		src = append(slices.Clip(src), '\n')
 	}
-	if diags, ok := surveyHCL(src, inBraces, hcl.Range{Filename: name, Start: hcl.InitialPos}, meter); !ok {
-		return nil, diags
+	findings, ok := surveyHCL(src, inBraces, hcl.Range{Filename: name, Start: hcl.InitialPos}, meter)
+	if !ok {
+		return nil, findings
 	}
 	file, diags := hclsyntax.ParseConfig(src, name, hcl.InitialPos)
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	return file.Body.(*hclsyntax.Body), diags
+	return file.Body.(*hclsyntax.Body), append(findings, diags...)
 }
 
 // Expression parses one expression that starts at origin. It is nil if it has errors.
