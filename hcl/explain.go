@@ -3,6 +3,7 @@ package hcl
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -108,7 +109,7 @@ func isQuoted(line string, at int) bool { return strings.Count(line[:at], `"`)%2
 // isOwn reports whether an interpolation is meant for Nomad, and only misplaced.
 func isOwn(marker string) bool {
 	root, _, dotted := strings.Cut(strings.Trim(marker, "${} "), ".")
-	return strings.HasPrefix(root, "NOMAD_") || dotted && strings.Contains(" var local attr meta node env ", " "+root+" ")
+	return strings.HasPrefix(root, "NOMAD_") || dotted && slices.Contains([]string{"var", "local", "attr", "meta", "node", "env"}, root)
 }
 
 func hcl1Remedy(d *hcl2.Diagnostic, line string) string {

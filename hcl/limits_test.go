@@ -100,10 +100,7 @@ func hostileSyntax() []hostile {
 func hostileValues() []hostile {
 	r := strings.Repeat
 	decoded := func(function, text string) string { return withValue(fmt.Sprintf("%s(%q)", function, text)) }
-	laughs := "a0: &a0 [x, x]\n"
-	for i := range 60 {
-		laughs += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
-	}
+	laughs := "a: &a [x]\n" + r("b: &b [*a, *a]\na: &a [*b, *b]\n", 30)
 	const thousands = "flatten([for a in range(30) : [for b in range(1000) : \"${a}-${b}\"]])"
 	return []hostile{
 		{name: "doubling string", src: chain(`"ab"`, `"${@}${@}"`, 64) + inJob("")},

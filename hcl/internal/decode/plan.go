@@ -2,6 +2,7 @@ package decode
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -67,7 +68,7 @@ func (pl planner) plan(t reflect.Type) *plan {
 // type that it embeds.
 func (pl planner) addFields(p *plan, t reflect.Type, prefix []int) {
 	for sf := range t.Fields() {
-		index := append(prefix[:len(prefix):len(prefix)], sf.Index...)
+		index := slices.Concat(prefix, sf.Index)
 		if sf.Anonymous {
 			pl.addFields(p, sf.Type, index)
 			continue

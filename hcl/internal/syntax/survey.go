@@ -195,12 +195,12 @@ func (s *survey) symbol(c byte) {
 
 // star reads a product or a splat. The parser recurses on what follows a splat.
 func (s *survey) star() {
-	switch {
-	case s.last == openBracket: // [*]
+	switch s.last {
+	case openBracket: // [*]
 		s.frames[len(s.frames)-2].chain++
 		s.depth++
 		s.token(1, punctuation)
-	case s.last == operator: // .*
+	case operator: // .*
 		s.chain(1)
 		s.token(1, punctuation)
 	default:
