@@ -38,16 +38,16 @@ func (o *omissions) add(path spec.Path, summary, consequence string) {
 }
 
 func (o *omissions) checkKeys(job *spec.Job) {
-	check := func(field spec.Path, value string) {
-		if len(value) > maxIDLength || strings.ContainsRune(value, 0) {
-			*o = append(*o, spec.Diagnostic{
-				Severity: spec.Error, Path: field, Summary: "Name cannot be stored",
-				Detail: fmt.Sprintf("Use at most %d bytes, and no null character.", maxIDLength),
-			})
-		}
+	if id := *job.ID; len(id) > maxIDLength || strings.ContainsRune(id, 0) {
+		o.refuse("ID", "Job id cannot be stored", fmt.Sprintf("Use at most %d bytes, and no null character.", maxIDLength))
 	}
-	check("ID", *job.ID)
-	check("Namespace", *job.Namespace)
+	if namespace := *job.Namespace; len(namespace) > maxIDLength || strings.ContainsAny(namespace, "*/,\x00") {
+		o.refuse("Namespace", "Namespace cannot hold a job", fmt.Sprintf(`Name one namespace, without "*", "/" or ",", in place of %q.`, namespace))
+	}
+}
+
+func (o *omissions) refuse(path spec.Path, summary, remedy string) {
+	*o = append(*o, spec.Diagnostic{Severity: spec.Error, Path: path, Summary: summary, Detail: remedy})
 }
 
 func (o *omissions) checkJob(job *spec.Job) {

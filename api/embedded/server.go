@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"net/http"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -176,5 +177,8 @@ func (s *Server) Nodes(*http.Request) (*feasible.Index, error) { return s.schedu
 
 // Fallback implements [api.Backend].
 func (s *Server) Fallback(_ http.ResponseWriter, r *http.Request) error {
+	if strings.HasPrefix(r.URL.Path, "/v1/client/") && strings.HasSuffix(r.URL.Path, "/stats") {
+		return api.Unsupported(r, "the embedded server does not measure usage") // Nomad's CLI asks, and prints this
+	}
 	return api.Unsupported(r, "the embedded server does not have it; for all of Nomad's API, run Tacit as a gateway with -nomad")
 }

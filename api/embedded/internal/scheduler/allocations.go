@@ -60,7 +60,7 @@ func newAllocation(tx *store.Tx, job *store.Job, evalID string, p placement.Plac
 		DesiredStatus: nomad.AllocDesiredStatusRun, ClientStatus: nomad.AllocClientStatusPending,
 	}
 	if node := tx.Node(p.Claim.NodeID); node != nil {
-		if a.NodeName = node.Name; !node.Agent {
+		if a.NodeName, a.NodeIP = node.Name, node.Address; !node.Agent {
 			a.ClientDescription = "its node has no agent, so it holds its place and nothing runs"
 		}
 	}

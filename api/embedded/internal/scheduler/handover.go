@@ -102,14 +102,9 @@ func peerEnv(tx *store.Tx, a *store.Allocation, in admitted) map[string]string {
 	}
 	var peers []placement.Peer
 	for _, other := range tx.CurrentAllocations(a.Job) {
-		if !slices.Contains(members, other.Group) {
-			continue
+		if slices.Contains(members, other.Group) {
+			peers = append(peers, placement.Peer{Group: other.Group, Index: other.Index, Node: other.NodeName, Address: other.NodeIP})
 		}
-		peer := placement.Peer{Group: other.Group, Index: other.Index, Node: other.NodeName}
-		if node := tx.Node(other.Claim.NodeID); node != nil {
-			peer.Address = node.Address
-		}
-		peers = append(peers, peer)
 	}
 	return placement.PeerEnv(peers)
 }

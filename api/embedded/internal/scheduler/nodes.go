@@ -7,13 +7,13 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
 	nomad "github.com/hashicorp/nomad/api"
 
+	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api"
 	"github.com/tacit/tacit/api/embedded/internal/store"
@@ -32,10 +32,8 @@ func prepare(doc *spec.Node) error {
 	if doc.ID == "" || len(doc.ID) > maxNodeID || strings.Contains(doc.ID, "/") || strings.ContainsFunc(doc.ID, unicode.IsControl) {
 		return api.Errorf(http.StatusBadRequest, "the node's ID is %q; use 1 to %d bytes, without a slash or control character", doc.ID, maxNodeID)
 	}
-	if text, capped := doc.Meta[spec.MetaSlots]; capped {
-		if slots, err := strconv.Atoi(text); err != nil || slots < 0 {
-			return api.Errorf(http.StatusBadRequest, "node %s has meta %s = %q; it takes a whole number", doc.Name, spec.MetaSlots, text)
-		}
+	if err := feasible.ValidateNode(doc); err != nil {
+		return api.Errorf(http.StatusBadRequest, "node %s: %v", doc.Name, err)
 	}
 	return nil
 }
@@ -180,6 +178,11 @@ func (s *Scheduler) putNode(tx *store.Tx, node *store.Node, doc *spec.Node) {
 func (s *Scheduler) deleteNode(tx *store.Tx, id string) {
 	s.round.nodes[id] = true
 	s.loseAll(tx, id, "its node was removed")
+	for _, a := range tx.NodeAllocations(id) {
+		if job := tx.Owner(a); job != nil && job.Everywhere() {
+			s.reconsider(tx, a, triggerNode) // its ended work no longer stands for anything
+		}
+	}
 	tx.DeleteNode(id)
 	s.loadNode(id, nil, nil)
 	s.waiting.alter(id)

@@ -152,7 +152,7 @@ func (s *Scheduler) wake() {
 	for _, l := range s.waiting.lines {
 		before := len(l.nodes)
 		for id, altered := range eased {
-			if (altered || l.blocked) && s.fleet.Fits(l.head, id) {
+			if s.concerns(l, id, altered) {
 				l.nodes = append(l.nodes, id)
 			}
 		}
@@ -160,6 +160,12 @@ func (s *Scheduler) wake() {
 			s.offerFrom(l, 0)
 		}
 	}
+}
+
+// concerns reports whether a node's change is worth evaluating a line's jobs for.
+// A system job must learn of a new node even if that is full, to wait for it.
+func (s *Scheduler) concerns(l *line, nodeID string, altered bool) bool {
+	return l.everywhere && altered && s.fleet.Eligible(l.head, nodeID) || l.blocked && s.fleet.Fits(l.head, nodeID)
 }
 
 func (s *Scheduler) offerFrom(l *line, i int) {
@@ -177,7 +183,7 @@ func (s *Scheduler) offer(tx *store.Tx, t task) {
 	if l.next != t.rank {
 		return // the offer has started again from the front
 	}
-	for len(l.nodes) > 0 && !s.fleet.Fits(l.head, l.nodes[0]) {
+	for len(l.nodes) > 0 && !s.concerns(l, l.nodes[0], true) {
 		l.nodes = l.nodes[1:]
 	}
 	if len(l.nodes) == 0 {

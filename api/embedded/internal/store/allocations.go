@@ -15,6 +15,7 @@ type Allocation struct {
 	ID       string
 	EvalID   string
 	NodeName string
+	NodeIP   string
 
 	Job        JobKey
 	JobType    string
@@ -26,7 +27,7 @@ type Allocation struct {
 	Claim       placement.Claim
 	Tasks       string      // a digest of what it runs
 	After       []string    // allocations that must end before it starts
-	Reschedules []time.Time // when it and its forerunners replaced failed ones
+	Reschedules []time.Time // when its rescheduled forerunners failed
 
 	DesiredStatus      string
 	DesiredDescription string

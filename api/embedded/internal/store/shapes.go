@@ -38,12 +38,8 @@ func (a *Allocation) Nomad(job *spec.Job) *nomad.Allocation {
 		TaskResources: map[string]*nomad.Resources{},
 		AllocatedResources: &nomad.AllocatedResources{
 			Tasks:  map[string]*nomad.AllocatedTaskResources{},
-			Shared: nomad.AllocatedSharedResources{DiskMB: a.Claim.DiskMB},
+			Shared: a.shared(),
 		},
-	}
-	for _, port := range a.Claim.Ports {
-		full.AllocatedResources.Shared.Ports = append(full.AllocatedResources.Shared.Ports,
-			nomad.PortMapping{Label: port.Label, Value: port.Value, To: port.To})
 	}
 	if group, ok := job.Group(a.Group); ok {
 		for task := range group.WrittenTasks() {
@@ -51,6 +47,17 @@ func (a *Allocation) Nomad(job *spec.Job) *nomad.Allocation {
 		}
 	}
 	return full
+}
+
+func (a *Allocation) shared() nomad.AllocatedSharedResources {
+	shared := nomad.AllocatedSharedResources{DiskMB: a.Claim.DiskMB}
+	for _, port := range a.Claim.Ports {
+		shared.Ports = append(shared.Ports, nomad.PortMapping{Label: port.Label, Value: port.Value, To: port.To, HostIP: a.NodeIP})
+	}
+	if len(shared.Ports) > 0 { // Nomad's CLI shows no ports without a network
+		shared.Networks = []*nomad.NetworkResource{{IP: a.NodeIP, ReservedPorts: a.Claim.Ports}}
+	}
+	return shared
 }
 
 func addTask(a *nomad.Allocation, name string, asked nomad.Resources, diskMB int) {

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -45,6 +46,16 @@ func (e *WriteError) Error() string {
 }
 
 func (e *WriteError) Unwrap() error { return e.Err }
+
+// panicked is a write's panic. Its stack is for the log, and not for the caller.
+type panicked struct {
+	cause any
+	stack []byte
+}
+
+func (p panicked) Error() string { return fmt.Sprint("nothing was stored: internal error: ", p.cause) }
+
+func (p panicked) LogValue() slog.Value { return slog.StringValue(p.Error() + "\n" + string(p.stack)) }
 
 // Update runs fn on the writer's goroutine, and returns once what it wrote is
 // durable. If it fails, nothing that it wrote is kept. It runs again when a
@@ -136,7 +147,7 @@ func (s *Store) commit(group []*write) error {
 func (s *Store) apply(tx *Tx, group []*write) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("nothing was stored: internal error: %v\n%s", cause, debug.Stack())
+			err = panicked{cause, debug.Stack()}
 		}
 	}()
 	for _, w := range group {

@@ -1,0 +1,3 @@
+// Package crash tests, on the real binary, that the embedded server loses
+// nothing that it has acknowledged.
+package crash

@@ -1,0 +1,2 @@
+// Package embedded tests the embedded server with Nomad's own CLI.
+package embedded
