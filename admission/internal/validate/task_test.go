@@ -42,6 +42,8 @@ func TestVolumeRules(t *testing.T) {
 		{`G.Volumes.v={"Type":"host","Source":"v","PerAlloc":true,"Sticky":true}`, "Volume cannot be per_alloc @ G.Volumes.v.PerAlloc"},
 		{`G.Volumes.v={"Type":"host","Source":"v","PerAlloc":true} & Type="sysbatch"`, "Volume cannot be per_alloc @ G.Volumes.v.PerAlloc"},
 		{`G.Volumes.v={"Type":"host","Source":"v","PerAlloc":true} & Update.Canary=1`, "Volume cannot be per_alloc @ G.Volumes.v.PerAlloc"},
+		{`G.Count=2 & G.Volumes.v={"Type":"csi","Source":"v","AccessMode":"single-node-writer","AttachmentMode":"file-system"}`, "Volume cannot be shared @ G.Volumes.v.AccessMode"},
+		{`G.Count=2 & G.Volumes.v={"Type":"csi","Source":"v","AccessMode":"multi-node-single-writer","AttachmentMode":"file-system","ReadOnly":true}`, ""},
 		{`T.VolumeMounts=[{"Volume":"v"}]`, "Unknown volume @ T.VolumeMounts[0].Volume; Missing mount destination @ T.VolumeMounts[0].Destination"},
 		{`G.Volumes.v={"Type":"host","Source":"v"} & T.VolumeMounts=[{"Volume":"v","Destination":"/v","PropagationMode":"x","SELinuxLabel":"x"}]`, "Unknown propagation mode @ T.VolumeMounts[0].PropagationMode; Unknown SELinux label @ T.VolumeMounts[0].SELinuxLabel"},
 	})

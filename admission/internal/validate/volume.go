@@ -18,7 +18,7 @@ func (c *checker) checkVolumes(at place, g *nomad.TaskGroup) {
 		v, at := g.Volumes[name], at.field(name)
 		c.require(at.field("Source"), "volume source", v.Source, "Set source to the name of the host volume or the ID of the CSI volume.")
 		if v.Type == "csi" {
-			c.checkCSIVolume(at, v)
+			c.checkCSIVolume(at, v, *g.Count)
 		} else {
 			c.checkHostVolume(at, v)
 		}
@@ -39,11 +39,16 @@ func (c *checker) checkHostVolume(at place, v *nomad.VolumeRequest) {
 	}
 }
 
-func (c *checker) checkCSIVolume(at place, v *nomad.VolumeRequest) {
+func (c *checker) checkCSIVolume(at place, v *nomad.VolumeRequest, count int) {
 	c.require(at.field("AccessMode"), "access mode", v.AccessMode, `A CSI volume needs access_mode, such as "single-node-writer".`)
 	c.require(at.field("AttachmentMode"), "attachment mode", v.AttachmentMode, `A CSI volume needs attachment_mode: "file-system" or "block-device".`)
 	if v.AttachmentMode == "block-device" && v.MountOptions != nil {
 		c.refuse(at.field("MountOptions"), "Mount options on a block device", `Remove the block, or use attachment_mode "file-system".`)
+	}
+	exclusive := v.AccessMode == "single-node-reader-only" || v.AccessMode == "single-node-writer" ||
+		v.AccessMode == "multi-node-single-writer" && !v.ReadOnly
+	if exclusive && count > 1 && !v.PerAlloc {
+		c.refuse(at.field("AccessMode"), "Volume cannot be shared", "Access mode %q admits one allocation, but count is %d. Set per_alloc = true, or use a mode that shares.", v.AccessMode, count)
 	}
 }
 

@@ -1,6 +1,8 @@
 # Every block of a task.
 job "task" {
   group "g" {
+    count = 2
+
     volume "data" {
       type   = "host"
       source = "data"
