@@ -242,7 +242,7 @@ func TestLargeHonestJobsPass(t *testing.T) {
 	const services = `{for a in range(300) : "s${a}" => {image = "i", port = a, tags = ["a", "b"]}}`
 	for name, src := range map[string]string{
 		"twenty times the large job": scaledJob(t, 20),
-		"a long template":            withValue("<<-E\n" + strings.Repeat("    \"key\": \"a value of an ordinary length\",\n", 8000) + "E"),
+		"a long template":            withValue("<<-E\n" + strings.Repeat("    \"key\": \"a value of an ordinary length\",\n", 25_000) + "E"),
 		"a long string":              withValue(`"` + strings.Repeat("a", 4<<20) + `"`),
 		"brackets in text":           withValue(`"` + strings.Repeat("[(", 5000) + `" # ` + strings.Repeat("{", 5000)),
 		"many negative numbers":      inTask("config {\n" + numbered("a%d = -1\n", 2000) + "v = [" + strings.Repeat("-1,", 2000) + "]\nw = {\n" + numbered("a%d = !true\n", 2000) + "}\n}"),

@@ -143,7 +143,7 @@ func (s *JSONString) Range() hcl.Range { return s.SrcRange }
 func (t *translator) template(text cty.Value, where hcl.Range) hclsyntax.Expression {
 	s := &JSONString{Text: text, SrcRange: where}
 	src := []byte(text.AsString())
-	diags, ok := surveyHCL(src, inTemplate, where, t.meter)
+	diags, ok := newSurvey(src, inTemplate, t.meter).pay(where)
 	if ok {
 		s.Expression, diags = hclsyntax.ParseTemplate(src, where.Filename, where.Start)
 	}

@@ -26,6 +26,8 @@ type survey struct {
 	last      tokenClass
 	lineStart bool // nothing but comments since the last line break
 
+	seamed      bool // long heredocs get seams
+	seams       seams
 	crlfHeredoc int // where the first heredoc with CRLF line ends opens, if any
 
 	summary, detail string // of a fault that stopped the survey
@@ -64,10 +66,14 @@ const (
 	operator // needs something to follow it
 )
 
-// surveyHCL pays for parsing src, which begins at origin, and reports whether
-// the parser may run.
-func surveyHCL(src []byte, start mode, origin hcl.Range, meter *budget.Meter) (hcl.Diagnostics, bool) {
-	s := survey{src: src, meter: meter, frames: append(make([]frame, 0, 16), frame{mode: start})}
+func newSurvey(src []byte, start mode, meter *budget.Meter) *survey {
+	return &survey{src: src, meter: meter, frames: append(make([]frame, 0, 16), frame{mode: start}), seamed: start == inBraces}
+}
+
+// pay pays for parsing the text, which begins at origin, and reports whether the
+// parser may run.
+func (s *survey) pay(origin hcl.Range) (hcl.Diagnostics, bool) {
+	src, meter := s.src, s.meter
 	s.run()
 	where := origin
 	if s.pos < len(src) || s.summary != "" {
@@ -99,7 +105,11 @@ func (s *survey) run() {
 
 func (s *survey) cost() budget.Cost {
 	const bytesPerStep = 8
-	return budget.Cost{Steps: float64(s.tokens*budget.Token+s.pos/bytesPerStep) + s.extra}
+	perToken := budget.Token
+	if s.seams != nil {
+		perToken *= 2 // removing them walks the whole tree
+	}
+	return budget.Cost{Steps: float64(s.tokens*perToken+s.pos/bytesPerStep) + s.extra}
 }
 
 func (s *survey) top() *frame { return &s.frames[len(s.frames)-1] }

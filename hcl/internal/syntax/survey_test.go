@@ -21,7 +21,7 @@ func FuzzSurveyFollowsTheLexer(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		const probe = "[[[["
 		src := []byte(text + probe)
-		s := survey{src: src, meter: budget.New(1<<30, 1<<30, 1<<30), frames: []frame{{}}}
+		s := newSurvey(src, inBraces, budget.New(1<<30, 1<<30, 1<<30))
 		if s.run(); s.summary != "" {
 			return
 		}

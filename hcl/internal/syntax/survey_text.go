@@ -90,7 +90,7 @@ func (s *survey) literalLength(m mode) int {
 }
 
 func (s *survey) piece(width int) {
-	const copiedPerStep, shiftedPerStep = 1024, 400
+	const copiedPerStep, shiftedPerStep = 512, 400
 	text := s.src[s.pos : s.pos+width]
 	if !utf8.Valid(text) {
 		s.summary, s.detail = badEncoding, badEncodingDetail
@@ -100,6 +100,11 @@ func (s *survey) piece(width int) {
 	f.pieces++
 	f.joined += width
 	s.extra += float64(f.joined)/copiedPerStep + float64(f.pieces)/shiftedPerStep
+	if s.seamed && f.mode == inHeredoc && f.joined > seamSpacing {
+		if offset, ok := seamIn(text); ok {
+			s.seams, f.joined = append(s.seams, s.pos+offset), 0
+		}
+	}
 	s.token(width, punctuation)
 	s.lineStart = text[width-1] == '\n'
 }

@@ -18,20 +18,23 @@ func Native(src []byte, name string, meter *budget.Meter) (*hclsyntax.Body, hcl.
 	if len(src) > 0 && src[len(src)-1] != '\n' && src[len(src)-1] != '}' { // a heredoc's marker needs its line break
 		src = append(slices.Clip(src), '\n')
 	}
-	findings, ok := surveyHCL(src, inBraces, hcl.Range{Filename: name, Start: hcl.InitialPos}, meter)
+	s := newSurvey(src, inBraces, meter)
+	findings, ok := s.pay(hcl.Range{Filename: name, Start: hcl.InitialPos})
 	if !ok {
 		return nil, findings
 	}
-	file, diags := hclsyntax.ParseConfig(src, name, hcl.InitialPos)
+	file, diags := hclsyntax.ParseConfig(s.seams.insert(src), name, hcl.InitialPos)
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	return file.Body.(*hclsyntax.Body), append(findings, diags...)
+	body := file.Body.(*hclsyntax.Body)
+	s.seams.remove(body, src)
+	return body, append(findings, diags...)
 }
 
 // Expression parses one expression that starts at origin. It is nil if it has errors.
 func Expression(src []byte, origin hcl.Range, meter *budget.Meter) (hclsyntax.Expression, hcl.Diagnostics) {
-	if diags, ok := surveyHCL(src, inParens, origin, meter); !ok {
+	if diags, ok := newSurvey(src, inParens, meter).pay(origin); !ok {
 		return nil, diags
 	}
 	expr, diags := hclsyntax.ParseExpression(src, origin.Filename, origin.Start)
