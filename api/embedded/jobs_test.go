@@ -167,6 +167,7 @@ func TestWarnsOfWhatItWillNotDo(t *testing.T) {
 			w.contains("the reply", w.run(j).Warnings, j.id, "gateway")
 			w.equal("status", *get[nomad.Job](w, "/v1/job/"+j.id).Status, "running")
 		}
+		w.contains("the reply", ask[api.RegisterResponse](w, http.MethodPut, "/v1/jobs?region=eu", job{id: "far"}.String()).Warnings, `region "eu"`)
 		w.runsOn("periodic")
 		w.runsOn("parameterized")
 		w.runsOn("canary", "n1")

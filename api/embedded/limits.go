@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -16,11 +17,12 @@ const maxIDLength = 4096
 // limits is the hook that names what this back end will not do with a job. It
 // reads the job as written, since Nomad's defaults give every service an update
 // block that its author never asked for.
-func limits(written *spec.Job) admission.Hook {
+func limits(written *spec.Job, region string) admission.Hook {
 	return admission.Hook{Name: "embedded", Run: func(job *spec.Job) ([]spec.Constraint, spec.Diagnostics) {
 		var found omissions
 		found.checkKeys(job)
 		found.checkJob(written)
+		found.checkRegion(cmp.Or(region, spec.Value(written.Region)))
 		for g := range written.Groups() {
 			found.checkGroup(g)
 		}
@@ -63,11 +65,14 @@ func (o *omissions) checkJob(job *spec.Job) {
 		o.add("Multiregion", "The multiregion block has no effect",
 			"The embedded server places the job on its own nodes, and does not copy it to other regions.")
 	}
-	if region := spec.Value(job.Region); region != "" && region != nomad.GlobalRegion {
+	o.checkUpdate("Update", job.Update)
+}
+
+func (o *omissions) checkRegion(region string) {
+	if region != "" && region != nomad.GlobalRegion {
 		o.add("Region", "The region has no effect",
 			fmt.Sprintf("The embedded server places the job on its own nodes, and does not forward it to the region %q.", region))
 	}
-	o.checkUpdate("Update", job.Update)
 }
 
 func (o *omissions) checkGroup(g spec.Group) {

@@ -246,6 +246,23 @@ func TestEndedWorkIsCollected(t *testing.T) {
 	}, func(w *world) { w.opts.Retention = time.Minute })
 }
 
+func TestChurnIsCollectedBeforeItsRetentionIsUp(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.add(node("n1"))
+		for i := range 12 {
+			w.run(job{id: "web", kind: "service", config: fmt.Sprintf(`args = ["%d"]`, i)})
+			w.sleep(time.Second)
+		}
+		ended := func() int { return len(get[[]any](w, "/v1/evaluations")) + len(w.allocs("web")) - 1 }
+		w.equal("kept while clients may be following them", ended(), 23)
+		w.delete("/v1/job/web")
+		w.restart()
+		w.sleep(time.Minute)
+		w.equal("kept", ended()+1, 5)
+		w.equal("the stopped job's versions", len(get[nomad.JobVersionsResponse](w, "/v1/job/web/versions").Versions), 13)
+	}, func(w *world) { w.opts.MaxEnded = 5 })
+}
+
 func TestSnapshotRestoresALiveServer(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.add(node("n1", oneSlot))

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	nomad "github.com/hashicorp/nomad/api"
+	bolt "go.etcd.io/bbolt"
 
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api"
@@ -26,12 +29,11 @@ func TestRandomHistoriesLeaveNothingUndone(t *testing.T) {
 					checkRoom(w)
 					checkSettled(w)
 				}
+				checkCollected(w)
 			})
 		})
 	}
 }
-
-var kinds = map[string]string{"a": "batch", "b": "batch", "c": "service", "d": "service", "e": "system"}
 
 func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
 
@@ -39,7 +41,7 @@ func happen(w *world, random *rand.Rand) string {
 	jobID, nodeID := pick(random, "a", "b", "c", "d", "e"), pick(random, "n1", "n2", "n3")
 	switch event := pick(random, "run", "run", "join", "join", "report", "report", "report", "stop", "remove", "restart"); event {
 	case "run":
-		j := job{id: jobID, kind: kinds[jobID], config: pick(random, "", workDir)}
+		j := job{id: jobID, kind: pick(random, "batch", "service", "system"), config: pick(random, "", workDir)}
 		if j.top = pick(random, "", wantProd, "priority = 70"); j.kind != "system" {
 			j.group = fmt.Sprint("count = ", random.IntN(4))
 			j.top += pick(random, "", "", "\nparallel {}", "\nconstraint { distinct_hosts = true }")
@@ -66,6 +68,33 @@ func happen(w *world, random *rand.Rand) string {
 		return event
 	}
 	return "nothing"
+}
+
+// checkCollected removes everything, and looks in the data file for what is left.
+func checkCollected(w *world) {
+	for _, stub := range get[[]nomad.JobListStub](w, "/v1/jobs") {
+		w.delete("/v1/job/" + stub.ID + "?purge=true")
+	}
+	for _, stub := range get[[]nomad.NodeListStub](w, "/v1/nodes") {
+		w.delete("/v1/tacit/node/" + stub.ID)
+	}
+	w.sleep(time.Second)
+	w.put("/v1/system/gc", nil)
+	w.stop()
+	defer w.start()
+	db, err := bolt.Open(filepath.Join(w.opts.DataDir, "tacit.db"), 0, &bolt.Options{ReadOnly: true})
+	if err != nil {
+		w.Fatal(err)
+	}
+	defer db.Close()
+	w.equal("reading the file", db.View(func(tx *bolt.Tx) error {
+		return tx.ForEach(func(name []byte, b *bolt.Bucket) error {
+			if key, _ := b.Cursor().First(); key != nil && string(name) != "meta" {
+				w.Errorf("the %s still hold %q", name, key)
+			}
+			return nil
+		})
+	}), nil)
 }
 
 func checkRoom(w *world) {

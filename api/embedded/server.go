@@ -41,11 +41,16 @@ type Settings struct {
 	// Retention is how long ended jobs, evaluations and allocations, and the
 	// nodes of agents that are down, stay readable.
 	Retention time.Duration
+
+	// MaxEnded is how many ended evaluations and stopped allocations are kept.
+	// Beyond it, the oldest go before their retention is up.
+	MaxEnded int
 }
 
 const (
 	defaultHeartbeatTTL = 10 * time.Second
 	defaultRetention    = 4 * time.Hour
+	defaultMaxEnded     = 20_000
 )
 
 func (s Settings) withDefaults() scheduler.Settings {
@@ -53,6 +58,7 @@ func (s Settings) withDefaults() scheduler.Settings {
 		Placement: s.Placement,
 		TTL:       cmp.Or(s.HeartbeatTTL, defaultHeartbeatTTL),
 		Retention: cmp.Or(s.Retention, defaultRetention),
+		MaxEnded:  cmp.Or(s.MaxEnded, defaultMaxEnded),
 	}
 }
 

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 
@@ -15,13 +16,13 @@ import (
 
 // admit gives the verdict on a submission, and its job with the defaults.
 func (s *Server) admit(r *http.Request, sub *api.Submission) (*spec.Job, *spec.Report) {
-	result := s.intake.Admit(sub, s.hooks(sub)...)
+	result := s.intake.Admit(sub, s.hooks(r, sub)...)
 	return result.Job, s.intake.Report(sub, result, s.scheduler.Nodes(), api.Verbose(r))
 }
 
 // hooks are this back end's own.
-func (s *Server) hooks(sub *api.Submission) []admission.Hook {
-	return []admission.Hook{limits(sub.Job), s.pools.Hook()}
+func (s *Server) hooks(r *http.Request, sub *api.Submission) []admission.Hook {
+	return []admission.Hook{limits(sub.Job, cmp.Or(api.Query(r).Get("region"), sub.Region)), s.pools.Hook()}
 }
 
 func (s *Server) validate(w http.ResponseWriter, r *http.Request) error {

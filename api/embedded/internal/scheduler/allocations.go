@@ -3,6 +3,7 @@ package scheduler
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"github.com/google/uuid"
 	nomad "github.com/hashicorp/nomad/api"
@@ -29,8 +30,10 @@ func (s *Scheduler) claim(plan *placement.Plan) {
 // apply stores what a plan does to a job's allocations.
 func (s *Scheduler) apply(tx *store.Tx, job *store.Job, evalID string, in admitted, plan *placement.Plan) {
 	next := map[string]string{}
-	for _, p := range plan.Place {
-		a := newAllocation(tx, job, evalID, p)
+	for i, id := range newIDs(len(plan.Place)) {
+		p := plan.Place[i]
+		a := newAllocation(tx, job, p)
+		a.ID, a.EvalID = id, evalID
 		s.put(tx, a)
 		tx.PutExplanation(a.ID, store.Explanation{Implicit: binding(in.implicit, p.Group), Decisions: []spec.Decision{p.Decision}})
 		next[p.Previous] = a.ID
@@ -45,16 +48,27 @@ func (s *Scheduler) apply(tx *store.Tx, job *store.Job, evalID string, in admitt
 	}
 	for _, id := range plan.Update {
 		if a := tx.Allocation(id); a != nil {
-			a.EvalID, a.JobType, a.JobVersion, a.JobIndex = evalID, job.Type, job.Current.Number, job.Current.Index
+			a.EvalID, a.JobVersion, a.JobIndex = evalID, job.Current.Number, job.Current.Index
 			s.put(tx, a)
 			s.reaffirm(tx, a, in, plan)
 		}
 	}
 }
 
-func newAllocation(tx *store.Tx, job *store.Job, evalID string, p placement.Placement) *store.Allocation {
+// newIDs returns ids in order, since bbolt takes quadratic time to insert many
+// keys in any other.
+func newIDs(n int) []string {
+	ids := make([]string, n)
+	for i := range ids {
+		ids[i] = uuid.NewString()
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+func newAllocation(tx *store.Tx, job *store.Job, p placement.Placement) *store.Allocation {
 	a := &store.Allocation{
-		ID: uuid.NewString(), EvalID: evalID, Group: p.Group, Index: p.Index,
+		Group: p.Group, Index: p.Index,
 		Job: job.JobKey, JobType: job.Type, JobVersion: job.Current.Number, JobIndex: job.Current.Index,
 		Claim: p.Claim, Tasks: p.Tasks, After: p.After, Previous: p.Previous, Reschedules: p.Reschedules,
 		DesiredStatus: nomad.AllocDesiredStatusRun, ClientStatus: nomad.AllocClientStatusPending,
@@ -128,6 +142,12 @@ func (s *Scheduler) stop(tx *store.Tx, a *store.Allocation, reason string) {
 		s.end(tx, a, nomad.AllocClientStatusComplete, "it was stopped before it started")
 	}
 	s.put(tx, a)
+}
+
+func (s *Scheduler) stopAll(tx *store.Tx, key store.JobKey, reason string) {
+	for _, a := range tx.CurrentAllocations(key) {
+		s.stop(tx, a, reason)
+	}
 }
 
 // lose ends an allocation through no fault of its own, to be placed again.

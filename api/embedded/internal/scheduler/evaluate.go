@@ -100,13 +100,13 @@ func (s *Scheduler) decide(tx *store.Tx, job *store.Job) (in admitted, plan *pla
 	} else if !fresh {
 		in = s.admit(tx, job, &job.Current)
 	}
-	return in, s.plan(tx, job.JobKey, job.Current.Index, in), nil
+	return in, s.plan(tx, job.JobKey, job.Current.Index, in, s.rosters.of(tx, job.JobKey)), nil
 }
 
-func (s *Scheduler) plan(tx *store.Tx, key store.JobKey, order uint64, in admitted) *placement.Plan {
+func (s *Scheduler) plan(tx *store.Tx, key store.JobKey, order uint64, in admitted, allocs []placement.Alloc) *placement.Plan {
 	req := placement.Request{
 		Key: requestKey(key), Job: in.job, Implicit: in.implicit, Order: order,
-		Allocs: s.rosters.of(tx, key), Now: tx.Now, Rand: s.rand,
+		Allocs: allocs, Now: tx.Now, Rand: s.rand,
 	}
 	if in.refusal == nil {
 		return s.fleet.Plan(req)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	nomad "github.com/hashicorp/nomad/api"
 
@@ -71,6 +72,9 @@ func (s *Scheduler) Register(r Registration) (receipt Receipt, err error) {
 			return err
 		}
 		ranNothing := job.CreateIndex == 0 || job.Template()
+		if job.Type != spec.Value(r.Job.Type) {
+			s.stopAll(tx, job.JobKey, "the job's type changed")
+		}
 		describe(job, r.Job)
 		putVersion(tx, job, doc, digest, spec.Value(r.Job.Stop), source)
 		if ranNothing && job.Template() {
@@ -193,9 +197,7 @@ func (s *Scheduler) Purge(key store.JobKey, evalPriority int) (Receipt, error) {
 
 func (s *Scheduler) remove(tx *store.Tx, job *store.Job) {
 	const why = "the job was purged"
-	for _, a := range tx.CurrentAllocations(job.JobKey) {
-		s.stop(tx, a, why)
-	}
+	s.stopAll(tx, job.JobKey, why)
 	s.closeEvaluations(tx, job, nomad.EvalStatusCancelled, why)
 	tx.DeleteJob(job)
 	s.round.jobs[job.JobKey] = true
@@ -219,7 +221,11 @@ func (s *Scheduler) Plan(r Registration) (run DryRun, err error) {
 	err = s.store.Update(func(tx *store.Tx) error {
 		run = DryRun{Index: tx.Indexes().Latest}
 		next := store.Version{Index: run.Index + 1}
+		allocs := s.rosters.of(tx, r.key())
 		if job := tx.Job(r.key()); job != nil {
+			if job.Type != spec.Value(r.Job.Type) {
+				allocs = outdated(allocs)
+			}
 			run.Current, next.Number = tx.Spec(job, &job.Current), job.Current.Number+1
 			if bytes.Equal(doc.Digest(), job.Current.Digest) && spec.Value(r.Job.Stop) == job.Current.Stop {
 				next = job.Current
@@ -229,9 +235,18 @@ func (s *Scheduler) Plan(r Registration) (run DryRun, err error) {
 		if r.Job.Version = &next.Number; !r.Job.IsPeriodic() && !r.Job.IsParameterized() {
 			in = admitted{job: r.Job, implicit: r.Implicit}
 		}
-		plan := s.plan(tx, r.key(), next.Index, in)
+		plan := s.plan(tx, r.key(), next.Index, in, allocs)
 		run.Groups, run.Failed = plan.Groups, outcomeOf(r.Implicit, plan).failed
 		return nil
 	})
 	return run, err
+}
+
+// outdated returns allocations that no version of their job would keep.
+func outdated(allocs []placement.Alloc) []placement.Alloc {
+	allocs = slices.Clone(allocs)
+	for i := range allocs {
+		allocs[i].Tasks = ""
+	}
+	return allocs
 }

@@ -25,6 +25,7 @@ type Settings struct {
 	Placement placement.Settings
 	TTL       time.Duration // of an agent's heartbeat
 	Retention time.Duration // of ended work
+	MaxEnded  int           // evaluations and allocations
 }
 
 // Options configure a scheduler. All are required.
@@ -136,7 +137,7 @@ const tickInterval = 250 * time.Millisecond
 func (s *Scheduler) chores(tx *store.Tx) error {
 	s.expireLeases(tx)
 	s.advanceDrains(tx)
-	s.collect(tx, tx.Now.Add(-s.settings.Load().Retention))
+	s.collectDue(tx)
 	return nil
 }
 

@@ -148,7 +148,9 @@ func (tx *Tx) PutAllocation(a *Allocation) {
 	} else if old := tx.Allocation(a.ID); old != nil {
 		tx.count(old, -1)
 		tx.unlist(old)
-		assigned = old.Live()
+		if assigned = old.Live(); old.JobIndex != a.JobIndex {
+			tx.pruneVersion(a.Job, old.JobIndex)
+		}
 	}
 	if assigned {
 		tx.put(nodeAllocsBucket, assignedKey(a.Claim.NodeID), binary.AppendUvarint(nil, a.ModifyIndex))
@@ -167,6 +169,7 @@ func (tx *Tx) DeleteAllocation(a *Allocation) {
 	tx.unlist(a)
 	tx.delete(allocsBucket, []byte(a.ID))
 	tx.deleteExplanation(a.ID)
+	tx.pruneVersion(a.Job, a.JobIndex)
 }
 
 func (tx *Tx) unlist(a *Allocation) {

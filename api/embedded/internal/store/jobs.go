@@ -27,7 +27,9 @@ const (
 type Job struct {
 	JobKey
 
-	Current       Version
+	Current Version
+	History []uint64 // the indexes of its kept versions, the oldest first
+
 	Name          string
 	ParentID      string
 	Type          string
@@ -137,7 +139,9 @@ func (tx *Tx) DeleteJob(job *Job) {
 	tx.delete(openJobsBucket, job.bytes())
 	tx.unmarkEnded(job.ending())
 	delete(tx.jobs, job.JobKey)
-	tx.PruneVersions(job.JobKey)
+	for _, index := range job.History {
+		tx.pruneVersion(job.JobKey, index)
+	}
 }
 
 func (j *Job) ending() Ending { return Ending{Time: j.Ended, Kind: EndedJob, Job: j.JobKey} }

@@ -36,7 +36,7 @@ const (
 	listUsesBucket                  // digest -> how many explanations refer to it
 	nodesBucket                     // id -> Node
 	nodeDocsBucket                  // id -> the node's JSON
-	endedBucket                     // time, kind, id
+	endedBucket                     // class, time, kind, id
 	bucketCount
 )
 
@@ -78,6 +78,9 @@ type Indexes struct {
 	Allocations uint64
 	Nodes       uint64
 	Restored    uint64 // when any record may have changed
+
+	// Traces is no index but a count: of the ended evaluations and allocations.
+	Traces int
 }
 
 var indexesKey = []byte("indexes")
@@ -106,7 +109,7 @@ func (tx *Tx) step() { tx.stepped = false }
 
 // advance moves every index to the given one.
 func (tx *Tx) advance(to uint64) {
-	tx.indexes = &Indexes{to, to, to, to, to, to}
+	tx.indexes = &Indexes{to, to, to, to, to, to, tx.Indexes().Traces}
 	tx.writes++
 }
 

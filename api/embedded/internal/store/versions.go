@@ -72,16 +72,21 @@ func (tx *Tx) AddVersion(job *Job, doc Document, stop bool) {
 	tx.save(versionsBucket, versionKey(job.JobKey, v.Index), v)
 	tx.put(documentsBucket, versionKey(job.JobKey, v.Index), doc)
 	tx.PutJob(job)
-	if v.Number >= VersionsKept {
-		tx.PruneVersions(job.JobKey)
+	if job.History = append(job.History, v.Index); len(job.History) > VersionsKept {
+		oldest := job.History[0]
+		job.History = job.History[1:]
+		tx.pruneVersion(job.JobKey, oldest)
 	}
 }
 
 // Versions returns a job's kept versions, the newest first.
 func (tx *Tx) Versions(job *Job) []*Version {
-	// Any before CreateIndex belong to a purged job of the same id.
-	versions := slices.Collect(records[Version](tx, versionsBucket, job.bytes(), versionKey(job.JobKey, job.CreateIndex)))
-	slices.Reverse(versions)
+	var versions []*Version
+	for _, index := range slices.Backward(job.History) {
+		if v := tx.Version(job.JobKey, index); v != nil {
+			versions = append(versions, v)
+		}
+	}
 	return versions
 }
 
@@ -90,17 +95,13 @@ func (tx *Tx) Version(job JobKey, index uint64) *Version {
 	return load[Version](tx, versionsBucket, versionKey(job, index))
 }
 
-// PruneVersions removes the versions that neither the job's history nor any
-// allocation needs.
-func (tx *Tx) PruneVersions(k JobKey) {
-	job := tx.Job(k)
-	for _, v := range slices.Collect(records[Version](tx, versionsBucket, k.bytes(), nil)) {
-		recent := job != nil && v.Index >= job.CreateIndex && v.Number+VersionsKept > job.Current.Number
-		if !recent && !tx.allocationsUse(k, v.Index) {
-			for _, b := range []bucket{versionsBucket, documentsBucket, submissionsBucket} {
-				tx.delete(b, versionKey(k, v.Index))
-			}
-		}
+// pruneVersion removes a version, unless the job's history or an allocation needs it.
+func (tx *Tx) pruneVersion(k JobKey, index uint64) {
+	if job := tx.Job(k); job != nil && slices.Contains(job.History, index) || tx.allocationsUse(k, index) {
+		return
+	}
+	for _, b := range []bucket{versionsBucket, documentsBucket, submissionsBucket} {
+		tx.delete(b, versionKey(k, index))
 	}
 }
 

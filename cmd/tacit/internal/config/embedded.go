@@ -11,9 +11,13 @@ import (
 type embeddedBlock struct {
 	HeartbeatTTL string `hcl:"heartbeat_ttl,optional"`
 	Retention    string `hcl:"retention,optional"`
+	MaxEnded     int    `hcl:"max_ended,optional"`
 }
 
 func (c *Config) setEmbedded(block embeddedBlock) error {
+	if c.Embedded.MaxEnded = block.MaxEnded; block.MaxEnded < 0 {
+		return errors.New("max_ended cannot be negative; leave it out for the default")
+	}
 	return errors.Join(
 		setDuration(&c.Embedded.HeartbeatTTL, "heartbeat_ttl", block.HeartbeatTTL),
 		setDuration(&c.Embedded.Retention, "retention", block.Retention),
