@@ -11,7 +11,7 @@ type Balancer string
 // The balancers.
 const (
 	Pack       Balancer = "pack"        // fill the pool of highest priority, then spill
-	RoundRobin Balancer = "round-robin" // take the pools in turn
+	RoundRobin Balancer = "round-robin" // keep the pools even, and take equals in turn
 )
 
 // Backlog is waiting work that needs Count runners from any of some pools.
@@ -26,7 +26,7 @@ type Backlog struct {
 // full pool, and work for which no pool has room waits at the highest. A
 // provider that is not in caps has none.
 func (b Balancer) Assign(shares []Share, caps map[string]int, backlog []Backlog) []Share {
-	a := assignment{balancer: b, shares: slices.Clone(shares), caps: caps, full: map[int]bool{}, asked: map[int]int{}}
+	a := assignment{balancer: b, shares: slices.Clone(shares), caps: caps, full: map[int]bool{}}
 	// Work with a choice goes last, so that it can make way for work without.
 	for _, work := range slices.SortedStableFunc(slices.Values(backlog), func(x, y Backlog) int { return len(x.Pools) - len(y.Pools) }) {
 		if len(work.Pools) == 0 {
@@ -46,7 +46,6 @@ type assignment struct {
 	shares   []Share
 	caps     map[string]int
 	full     map[int]bool // demand only grows, so a full pool stays full
-	asked    map[int]int  // new runners, so far
 }
 
 // place adds one to the demand of the best of pools that has room.
@@ -65,14 +64,11 @@ func (a *assignment) place(pools []int) bool {
 		if order := cmp.Compare(kind(i), kind(j)); order != 0 || a.balancer == Pack {
 			return order
 		}
-		return cmp.Or(cmp.Compare(a.asked[i], a.asked[j]), cmp.Compare(a.shares[i].Turn, a.shares[j].Turn))
+		return cmp.Or(cmp.Compare(a.shares[i].Demand, a.shares[j].Demand), cmp.Compare(a.shares[i].Turn, a.shares[j].Turn))
 	})
 	for _, i := range preferred {
 		if a.full[i] = a.full[i] || !a.hasRoom(i); a.full[i] {
 			continue
-		}
-		if kind(i) != spare {
-			a.asked[i]++
 		}
 		a.shares[i].Demand++
 		return true

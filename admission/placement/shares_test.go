@@ -198,6 +198,7 @@ func TestChoiceOfPool(t *testing.T) {
 		"P6 round-robin alternates":            {RoundRobin, Share{}, Share{}, []Backlog{either(1), either(3)}, [2]int{2, 2}},
 		"round-robin goes on where it stopped": {RoundRobin, Share{Turn: 1}, Share{}, []Backlog{either(1)}, [2]int{0, 1}},
 		"work stays with a starting runner":    {RoundRobin, Share{Turn: 1, Starting: 1}, Share{}, []Backlog{either(1)}, [2]int{1, 0}},
+		"a pool that began late catches up":    {RoundRobin, Share{Turn: 2, Starting: 2}, Share{}, []Backlog{either(4)}, [2]int{2, 2}},
 		"a failing pool comes last":            {Pack, Share{Failing: true}, Share{}, []Backlog{either(6)}, [2]int{1, 5}},
 		"the rest waits at the highest":        {RoundRobin, Share{}, Share{}, []Backlog{either(20)}, [2]int{15, 5}},
 		"work with a choice makes way":         {Pack, Share{}, Share{}, []Backlog{either(2), {Count: 3, Pools: []int{0}}, {Count: 9}}, [2]int{3, 2}},

@@ -171,7 +171,7 @@ func TestInputsInUseOutliveOldOnes(t *testing.T) {
 }
 
 func TestDriverFingerprintIsChecked(t *testing.T) {
-	for _, output := range []string{"", "ok", `{"Verison": "1.0.0"}`, `{"Capabilities": {"snapshots": "yes"}}`} {
+	for _, output := range []string{"", "ok", `{"Release": "1.0.0"}`, `{"Capabilities": {"snapshots": "yes"}}`} {
 		if new(abilities).decode([]byte(output)) == nil {
 			t.Errorf("%q was accepted", output)
 		}

@@ -226,18 +226,18 @@ func (f *fleet) awaitProcesses(text string, n int) {
 	})
 }
 
-func (f *fleet) signal(text string, signal syscall.Signal) {
+func (f *fleet) kill(text string) {
 	for pid := range f.processes(text) {
-		_ = syscall.Kill(pid, signal) // it may have ended
+		_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended
 	}
 }
 
 // leaveNothing runs last. Only pools' runners may outlive a server, and once
 // they are killed nothing at all may remain.
 func (f *fleet) leaveNothing() {
-	defer f.signal("", syscall.SIGKILL)
+	defer f.kill("")
 	harness.Eventually(f, func() error {
-		f.signal(runnerCommand, syscall.SIGKILL)
+		f.kill(runnerCommand)
 		if left := f.processes(""); len(left) > 0 {
 			return fmt.Errorf("left behind: %v", left)
 		}

@@ -35,9 +35,9 @@ func (f *fleet) awaitPools(want string) {
 	f.await(want, func() string {
 		var counts []string
 		for _, p := range f.pools().Pools {
-			real := len(f.processes(runnerCommand + p.Name + " "))
-			if p.Starting+p.Stopping > 0 || p.Running != real || p.Busy != min(p.Demand, p.Running) {
-				return fmt.Sprintf("%d processes for %+v", real, p)
+			alive := len(f.processes(runnerCommand + p.Name + " "))
+			if p.Starting+p.Stopping > 0 || p.Running != alive || p.Busy != min(p.Demand, p.Running) {
+				return fmt.Sprintf("%d processes for %+v", alive, p)
 			}
 			counts = append(counts, fmt.Sprint(p.Running))
 		}
@@ -298,7 +298,7 @@ func TestRunnerThatDiesIsReplaced(t *testing.T) {
 	f := start(t, shortLease+"provider \"local\" {}\n"+pool("p", "local", "max = 1"))
 	f.submit(batch("long", task("t", forever)))
 	f.awaitJob("long", "running")
-	f.signal(runnerCommand, syscall.SIGKILL)
+	f.kill(runnerCommand)
 	f.awaitJob("long", "lost running")
 	f.awaitPools("1")
 }

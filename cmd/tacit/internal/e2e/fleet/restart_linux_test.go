@@ -91,7 +91,7 @@ func TestProcessesAreFoundWhenTheirSupervisorIsKilledToo(t *testing.T) {
 	f.awaitProcesses("sleep 600 ", 1)
 	f.awaitJob("daemon", "running")
 	a.Signal(syscall.SIGSTOP)
-	f.signal(" supervise", syscall.SIGKILL)
+	f.kill(" supervise")
 	a.Kill()
 	f.awaitProcesses("sleep 600 ", 0)
 	f.awaitProcesses("sleep 601 ", 1)
