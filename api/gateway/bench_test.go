@@ -1,0 +1,57 @@
+package gateway_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"testing"
+
+	"github.com/tacit/tacit/admission"
+	"github.com/tacit/tacit/hcl"
+)
+
+// BenchmarkHop sets the gateway beside a bare reverse proxy. Each figure includes
+// the client and a Nomad that does nothing, which "direct" measures alone.
+func BenchmarkHop(b *testing.B) {
+	source, err := os.ReadFile("../../fixtures/bench/typical.nomad.hcl")
+	if err != nil {
+		b.Fatal(err)
+	}
+	file, diags := hcl.Parse(source, hcl.Options{})
+	if diags.HasErrors() {
+		b.Fatal(diags.Err())
+	}
+	job, _ := json.Marshal(file.Job)
+	stored, _ := json.Marshal(file.Job.WithDefaults())
+
+	nomad := newNomad(b)
+	nomad.Handle("/v1/validate/job", answer(`{"DriverConfigValidated": true, "Error": "", "ValidationErrors": null, "Warnings": ""}`))
+	nomad.Handle("/v1/job/", answer(string(stored)))
+	direct := httptest.NewServer(nomad)
+	defer direct.Close()
+	target, _ := url.Parse(direct.URL)
+	bare := httptest.NewServer(httputil.NewSingleHostReverseProxy(target))
+	defer bare.Close()
+	gateway := start(b, nomad, admission.Config{})
+
+	for _, request := range []struct{ name, method, path, body string }{
+		{"register", http.MethodPut, "/v1/jobs", `{"Job":` + string(job) + "}"},
+		{"validate", http.MethodPut, "/v1/validate/job", `{"Job":` + string(job) + "}"},
+		{"read", http.MethodGet, "/v1/job/typical", ""},
+		{"relay", http.MethodGet, "/v1/job/typical/summary", ""},
+	} {
+		for _, way := range [][2]string{{"direct", direct.URL}, {"bare", bare.URL}, {"gateway", gateway}} {
+			b.Run(request.name+"/"+way[0], func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					if status, reply := call(b, request.method, way[1]+request.path, request.body); status != http.StatusOK {
+						b.Fatal(status, reply)
+					}
+				}
+			})
+		}
+	}
+}
