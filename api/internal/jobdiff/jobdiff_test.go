@@ -17,7 +17,7 @@ func sample(t *testing.T) *spec.Job {
 	job := new(spec.Job)
 	err := json.Unmarshal([]byte(`{"ID": "web", "Datacenters": ["a", "b"],
 		"Constraints": [{"LTarget": "${meta.x}", "Operand": "=", "RTarget": "1"}],
-		"TaskGroups": [{"Name": "g", "Volumes": {"data": {"Source": "s"}},
+		"TaskGroups": [{"Name": "g", "Volumes": {"data": {"Type": "host", "Source": "s"}},
 			"Services": [{"Name": "one"}, {"Name": "two"}],
 			"Tasks": [{"Name": "t", "Driver": "raw_exec", "Config": {"args": ["x"], "n": 10000000}}]}]}`), job)
 	if err != nil {
