@@ -31,8 +31,9 @@ type request struct {
 	caller  upstream.Caller
 	verbose bool
 
-	body  *rawjson.Document // what Nomad is sent, once it has been edited
-	lists *layout
+	body                *rawjson.Document // what Nomad is sent, once it has been edited
+	lists               *layout
+	jobJSON, sourceJSON rawjson.Value // within body
 
 	// stored reads the job that Nomad has under this one's id, at most once.
 	stored func() (rawjson.Value, error)
@@ -80,7 +81,9 @@ func (g *Gateway) newRequest(r *http.Request, s *api.Submission) (*request, erro
 		}
 	}
 	req.body = rawjson.Parse(string(text))
-	if req.lists, err = newLayout(s.Job, rawjson.Member(req.body.Root, "Job")); err != nil {
+	members, _ := rawjson.Members(req.body.Root, "Job", "Submission") // the intake has refused repeats
+	req.jobJSON, req.sourceJSON = members[0], members[1]
+	if req.lists, err = newLayout(s.Job, req.jobJSON); err != nil {
 		return nil, api.Errorf(http.StatusBadRequest, "the job is ambiguous: %v", err)
 	}
 	if marker.Present(s.Job) {
@@ -114,10 +117,10 @@ func (g *Gateway) judge(req *request, checks ...nodeCheck) *spec.Report {
 
 	found := config.Report(req.result, nodes, req.verbose && req.mayReadNodes)
 	if !req.mayReadNodes {
-		withhold(found, req.result.Diagnostics)
+		withhold(found)
 	}
 	final := req.result
-	final.Diagnostics = append(found.Diagnostics, caveat...)
+	final.Diagnostics = slices.Concat(found.Diagnostics, caveat)
 	if nodes != nil && found.Valid() {
 		for _, check := range checks {
 			final.Diagnostics = append(final.Diagnostics, check(req, nodes)...)
@@ -153,10 +156,10 @@ func (g *Gateway) nodesFor(req *request) (*feasible.Index, spec.Diagnostics) {
 }
 
 // withhold takes from a report the particulars that came from nodes.
-func withhold(report *spec.Report, ofTheJobAlone spec.Diagnostics) {
+func withhold(report *spec.Report) {
 	report.Feasibility = []spec.Feasibility{}
 	for i, d := range report.Diagnostics {
-		if !slices.Contains(ofTheJobAlone, d) {
+		if d.Rule == admission.FeasibilityRule {
 			report.Diagnostics[i].Detail = "The particulars need a token that may read nodes."
 		}
 	}

@@ -63,12 +63,8 @@ func (l *layout) add(owner rawjson.Value, list *[]*nomad.Constraint, children st
 // write edits the text of each list that has changed.
 func (l *layout) write(doc *rawjson.Document) {
 	for _, list := range l.lists {
-		switch {
-		case slices.Equal(*list.now, list.was):
-		case list.array.Exists():
-			doc.Replace(list.array, l.text(*list.now))
-		default:
-			doc.Add(list.owner, "Constraints", l.text(*list.now))
+		if !slices.Equal(*list.now, list.was) {
+			doc.Put(list.owner, "Constraints", list.array, l.text(*list.now))
 		}
 	}
 }

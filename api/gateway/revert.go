@@ -58,11 +58,11 @@ func (g *Gateway) revival(r *http.Request) (*request, error) {
 	job := rawjson.Parse(g.viewOf(target.Raw).text)
 	job.Set(job.Root, "VersionTag", "null") // a tag belongs to one version
 	body := rawjson.Parse("{}")
-	body.Add(body.Root, "Job", string(job.Bytes()))
-	body.Add(body.Root, "Submission", cmp.Or(source, "null"))
+	body.Set(body.Root, "Job", string(job.Bytes()))
+	body.Set(body.Root, "Submission", cmp.Or(source, "null"))
 	if ask.EnforcePriorVersion != nil {
-		body.Add(body.Root, "EnforceIndex", "true")
-		body.Add(body.Root, "JobModifyIndex", current.Get("JobModifyIndex").Raw)
+		body.Set(body.Root, "EnforceIndex", "true")
+		body.Set(body.Root, "JobModifyIndex", current.Get("JobModifyIndex").Raw)
 	}
 
 	s := &api.Submission{JSON: body.Bytes()}

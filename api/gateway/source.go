@@ -1,12 +1,11 @@
 package gateway
 
 import (
-	"encoding/json"
 	"net/http"
 	"slices"
 	"strconv"
 
-	nomad "github.com/hashicorp/nomad/api"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/client"
@@ -31,16 +30,14 @@ func (g *Gateway) complete(req *request) error {
 		return err
 	}
 	if source == "" {
-		source = ownSource(req.body.Root)
+		source = ownSource(req.jobJSON)
 	}
-	req.body.Set(req.body.Root, "Submission", source)
+	req.body.Put(req.body.Root, "Submission", req.sourceJSON, source)
 	return nil
 }
 
 // readBack reports whether the job was read from Nomad rather than written.
-func (req *request) readBack() bool {
-	return req.Source == nil && spec.Value(req.Job.SubmitTime) != 0
-}
+func (req *request) readBack() bool { return spec.Value(req.Job.SubmitTime) != 0 }
 
 // restoreLabels gives a job that was read back the labels of the stored one, if
 // it has none. Nomad's own clients have no field to keep them in.
@@ -87,17 +84,17 @@ func started(job *spec.Job) *spec.Job {
 	return job
 }
 
-// ownSource returns the submission whose source is a request's job, as JSON.
-func ownSource(request rawjson.Value) string {
-	job := rawjson.Parse(rawjson.Member(request, "Job").Raw)
+// ownSource returns the submission whose source is a job's own JSON.
+func ownSource(text rawjson.Value) string {
+	job := rawjson.Parse(text.Raw)
 	tokens, _ := rawjson.Members(job.Root, "ConsulToken", "VaultToken")
 	for _, token := range tokens {
 		if token.Exists() { // Nomad never stores these, so the source must not
 			job.Replace(token, `""`)
 		}
 	}
-	source, _ := json.Marshal(nomad.JobSubmission{Source: string(job.Bytes()), Format: "json"})
-	return string(source)
+	source, _ := jsontext.AppendQuote(make([]byte, 0, len(text.Raw)*5/4), job.Bytes()) // it was read as UTF-8
+	return `{"Format":"json","Source":` + string(source) + "}"
 }
 
 func submissionPath(id string, version uint64) string {

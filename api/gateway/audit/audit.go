@@ -49,7 +49,7 @@ type Allocation struct {
 func (c *Cluster) Audit() *Report {
 	report := &Report{Jobs: []JobFinding{}, Allocations: []Allocation{}}
 	report.Checked.Jobs, report.Checked.Nodes = len(c.jobs), len(c.nodes)
-	view := feasible.NewIndex(c.nodes...).View()
+	view := c.index.View()
 	defer view.Close()
 
 	for _, j := range c.jobs {
@@ -79,7 +79,7 @@ func (v *version) finding() JobFinding {
 	return JobFinding{
 		JobRef:   v.JobRef,
 		Missing:  without(required, slices.Concat(v.stored, marker.Authored(v.job))),
-		Obsolete: without(v.stored, v.required),
+		Obsolete: v.obsolete,
 		Errors:   v.errors,
 	}
 }

@@ -27,6 +27,7 @@ import (
 // allocations.
 type Cluster struct {
 	nodes []*spec.Node
+	index *feasible.Index
 	jobs  []*job
 }
 
@@ -53,12 +54,13 @@ type version struct {
 	job      *spec.Job         // as its author wrote it, with defaults
 	required []spec.Constraint // what admission gives it
 	stored   []spec.Constraint // the implicit constraints that the server enforces
+	obsolete []spec.Constraint // those of stored that are not required
 	errors   []string
 }
 
 // needs is what a group asks of a node, whether the server knows it or not.
 func (v *version) needs(g spec.Group) *feasible.Needs {
-	return feasible.NeedsOf(v.job, g, slices.Concat(v.required, without(v.stored, v.required)))
+	return feasible.NeedsOf(v.job, g, slices.Concat(v.required, v.obsolete))
 }
 
 func (j *job) versionOf(a *nomad.AllocationListStub) *version {
@@ -71,7 +73,7 @@ const readers = 8
 // Read reads a cluster, in the client's namespace. The jobs are judged by config
 // or, if that is nil, by a Tacit server's own configuration or the default one.
 func Read(ctx context.Context, c *client.Client, config *admission.Config) (*Cluster, error) {
-	r := &reader{client: c, chain: admission.NewChain(spec.Value(config))}
+	r := &reader{client: c, config: spec.Value(config), chain: admission.NewChain(spec.Value(config))}
 	if err := r.identify(ctx); err != nil {
 		return nil, err
 	}
@@ -81,6 +83,7 @@ func Read(ctx context.Context, c *client.Client, config *admission.Config) (*Clu
 	if err != nil {
 		return nil, fmt.Errorf("reading the nodes: %w", err)
 	}
+	r.nodes = feasible.NewIndex(nodes...)
 	jobs, err := r.list(ctx)
 	if err != nil {
 		return nil, err
@@ -98,16 +101,18 @@ func Read(ctx context.Context, c *client.Client, config *admission.Config) (*Clu
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return &Cluster{nodes: nodes, jobs: slices.DeleteFunc(jobs, func(j *job) bool { return j.job == nil })}, nil
+	return &Cluster{nodes: nodes, index: r.nodes, jobs: slices.DeleteFunc(jobs, func(j *job) bool { return j.job == nil })}, nil
 }
 
 type reader struct {
 	client *client.Client
+	config admission.Config
 	chain  admission.Chain
+	nodes  *feasible.Index
 
 	tacit     bool // the server is a gateway or an embedded one
 	embedded  bool // it derives constraints as it places, and stores none
-	askServer bool // its rules count, not chain
+	askServer bool // its rules count, not config
 }
 
 func (r *reader) identify(ctx context.Context) error {
@@ -192,28 +197,36 @@ func (r *reader) judge(ctx context.Context, c *client.Client, ref JobRef, stored
 	v := &version{JobRef: ref}
 	v.Version = spec.Value(stored.Version)
 	if !r.embedded {
-		v.stored = marker.Strip(stored, func(j *spec.Job) []spec.Constraint { return marker.Sources(r.chain.Admit(j).Constraints) })
+		v.stored = marker.Strip(stored, func(job *spec.Job) []spec.Constraint { return r.admit(job).Constraints })
 	}
-	result := r.chain.Admit(stored)
+	result := r.admit(stored)
 	if result.Job == nil {
-		return v, result.Diagnostics.Err()
+		return nil, result.Diagnostics.Err()
 	}
+	report := r.config.Report(result, r.nodes, false)
 	if r.askServer {
-		report, err := c.Validate(ctx, stored)
-		if err != nil {
-			return v, fmt.Errorf("asking for the server's verdict: %w", err)
+		var err error
+		if report, err = c.Validate(ctx, stored); err != nil {
+			return nil, fmt.Errorf("asking for the server's verdict: %w", err)
 		}
-		result.Constraints, result.Diagnostics = report.ImplicitConstraints, report.Diagnostics
 	}
 
-	v.job, v.required = result.Job, result.Constraints
+	v.job, v.required = result.Job, report.ImplicitConstraints
 	if r.embedded {
 		v.stored = v.required
-	} else {
-		v.required = marker.Sources(v.required)
 	}
-	v.errors = slices.DeleteFunc(result.Diagnostics, func(d spec.Diagnostic) bool { return d.Rule == admission.FeasibilityRule }).Lines(spec.Error)
+	v.obsolete = without(v.stored, v.required)
+	wantsNode := func(d spec.Diagnostic) bool { return d.Rule == admission.FeasibilityRule }
+	v.errors = slices.DeleteFunc(report.Diagnostics, wantsNode).Lines(spec.Error)
 	return v, nil
+}
+
+func (r *reader) admit(job *spec.Job) admission.Result {
+	result := r.chain.Admit(job)
+	if !r.embedded {
+		result.Constraints = marker.Sources(result.Constraints)
+	}
+	return result
 }
 
 func unlessGone(err error) error {

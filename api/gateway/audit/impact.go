@@ -77,7 +77,7 @@ func (c *Cluster) Impact(change Change) (*Impact, error) {
 	}
 	slices.Sort(impact.Nodes)
 
-	before, after := feasible.NewIndex(c.nodes...).View(), changed.View()
+	before, after := c.index.View(), changed.View()
 	defer before.Close()
 	defer after.Close()
 	for _, j := range c.jobs {

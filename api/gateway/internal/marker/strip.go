@@ -42,11 +42,12 @@ func Strip(job *spec.Job, derive Derive) []spec.Constraint {
 	if sharesTarget(job, isNative) {
 		native = natives(derive(asFirstSubmitted(job, func(c *nomad.Constraint) bool { return !isNative(c) })))
 	}
+	listed := natives(marked) // Nomad repeats some at every registration
 	for h := range holders(job) {
 		*h.list = slices.DeleteFunc(*h.list, func(c *nomad.Constraint) bool {
 			found, ok := native[suspects[c]]
-			if ok && !slices.Contains(marked, found) { // Nomad repeats some at every registration
-				marked = append(marked, found)
+			if ok && !listed[suspects[c]].Native {
+				marked, listed[suspects[c]] = append(marked, found), found
 			}
 			return ok
 		})

@@ -12,22 +12,22 @@ import (
 // Write turns an admitted job into the form that Nomad is to store: the author's
 // constraints in their order, then the implicit ones behind their markers. The
 // same job and constraints always give the same form.
+//
+// One of the author's gets a marker too, if it has a label or could be taken for
+// an implicit one.
 func Write(job *spec.Job, implicit []spec.Constraint, derive Derive) {
 	ours := assign(job, implicit)
-	var derived []spec.Constraint
-	if needsNatives(job) {
-		derived = derive(asFirstSubmitted(job, none))
-	}
-	native := natives(derived)
-
+	nomads := nativesByScope(job, derive)
 	for h := range holders(job) {
 		var list []*nomad.Constraint
-		if h.generated {
-			list = restored(h, derived)
+		if h.generated { // Strip took these, and Nomad gives none to a task that is there already
+			for _, c := range nomads[h.scope] {
+				list = append(list, new(Plain(c)))
+			}
 		}
 		for _, c := range *h.list {
-			_, likeNative := native[placed{h.scope, *c}]
-			likeOurs := slices.ContainsFunc(ours[h.scope], func(o spec.Constraint) bool { return Plain(o) == *c })
+			same := func(other spec.Constraint) bool { return Plain(other) == *c }
+			likeNative, likeOurs := slices.ContainsFunc(nomads[h.scope], same), slices.ContainsFunc(ours[h.scope], same)
 			switch label := job.Label(c); {
 			case h.generated && likeNative && label == "": // restored above
 			case label != "" || likeNative || likeOurs:
@@ -94,22 +94,21 @@ func host(g spec.Group, task string) (name string) {
 	return name
 }
 
-func needsNatives(job *spec.Job) bool {
+// nativesByScope returns what Nomad would add to the job if it had no constraint
+// of its own. For most jobs that cannot matter, and it returns nothing.
+func nativesByScope(job *spec.Job, derive Derive) map[scope][]spec.Constraint {
+	matters := false
 	for h := range holders(job) {
-		if h.generated || slices.ContainsFunc(*h.list, h.mayBeNative) {
-			return true
+		matters = matters || h.generated || slices.ContainsFunc(*h.list, h.mayBeNative)
+	}
+	if !matters {
+		return nil
+	}
+	scoped := make(map[scope][]spec.Constraint)
+	for _, c := range derive(asFirstSubmitted(job, none)) {
+		if at := (scope{c.Group, c.Task}); c.Native {
+			scoped[at] = append(scoped[at], c)
 		}
 	}
-	return false
-}
-
-// restored returns the constraints that Nomad gave a generated task and Strip
-// took away. Nomad does not give them to a task that it finds already there.
-func restored(h holder, derived []spec.Constraint) (list []*nomad.Constraint) {
-	for _, c := range derived {
-		if p := place(c); c.Native && p.scope == h.scope {
-			list = append(list, &p.Constraint)
-		}
-	}
-	return list
+	return scoped
 }

@@ -42,7 +42,8 @@ func (m *Mirror) Run(ctx context.Context, log *slog.Logger) {
 				log.Info("node mirror is current", "nodes", m.index.Len())
 			}
 			began := time.Now()
-			log.Debug("node event stream ended", "error", m.follow(ctx, index))
+			err = m.follow(ctx, index)
+			log.Debug("node event stream ended", "error", err)
 			if time.Since(began) > maxPause {
 				pause = minPause
 			}

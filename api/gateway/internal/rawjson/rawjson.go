@@ -54,12 +54,6 @@ func Members(object Value, names ...string) (found []Value, repeated string) {
 	return found, repeated
 }
 
-// Member is Members for one name.
-func Member(object Value, name string) Value {
-	found, _ := Members(object, name)
-	return found[0]
-}
-
 // Elements yields the elements of an array, and nothing for any other value.
 func Elements(array Value) iter.Seq2[int, Value] {
 	return func(yield func(int, Value) bool) {
@@ -77,15 +71,16 @@ func (d *Document) Replace(old Value, text string) {
 // Set gives an object's member new JSON text, adding the member if need be. It
 // does nothing to a value that is no object.
 func (d *Document) Set(object Value, name, text string) {
-	if old := Member(object, name); old.Exists() {
-		d.Replace(old, text)
-	} else {
-		d.Add(object, name, text)
-	}
+	found, _ := Members(object, name)
+	d.Put(object, name, found[0], text)
 }
 
-// Add is Set for a member that the object is known to lack.
-func (d *Document) Add(object Value, name, text string) {
+// Put is Set for a member that has been looked for already.
+func (d *Document) Put(object Value, name string, found Value, text string) {
+	if found.Exists() {
+		d.Replace(found, text)
+		return
+	}
 	if !object.IsObject() || !strings.HasSuffix(object.Raw, "}") {
 		return
 	}

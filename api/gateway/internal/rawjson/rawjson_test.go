@@ -16,7 +16,8 @@ func TestSetKeepsEveryOtherByte(t *testing.T) {
 	}
 	for _, test := range tests {
 		doc := rawjson.Parse(test.in)
-		for _, element := range rawjson.Elements(rawjson.Member(doc.Root, "l")) {
+		lists, _ := rawjson.Members(doc.Root, "l")
+		for _, element := range rawjson.Elements(lists[0]) {
 			doc.Set(element, "A", rawjson.Text("x"))
 			doc.Set(element, "B", "2")
 		}

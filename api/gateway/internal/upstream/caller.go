@@ -92,7 +92,7 @@ func (c Caller) Read(ctx context.Context, path string) (string, error) {
 func (c Caller) Ask(ctx context.Context, method, path string, body []byte) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	resp, err := c.do(ctx, method, path, body) //nolint:bodyclose // readAll closes it
+	resp, err := c.do(ctx, method, path, body)
 	if err != nil {
 		return "", err
 	}

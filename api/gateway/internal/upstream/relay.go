@@ -68,6 +68,9 @@ func (n *Nomad) relay(w http.ResponseWriter, r *http.Request, onSuccess func(*ht
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { failure = n.unreachable(err) },
 		Rewrite: func(p *httputil.ProxyRequest) {
 			n.address(p, link)
+			if p.In.GetBody != nil { // seeing a body in memory, the transport sends it with the header
+				p.Out.Body, _ = p.In.GetBody()
+			}
 			if onSuccess != nil {
 				p.Out.Header.Del("Accept-Encoding")
 			}
