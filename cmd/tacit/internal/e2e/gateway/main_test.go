@@ -85,6 +85,8 @@ func TestMixedCluster(t *testing.T) {
 			"AdvertisedCapabilities":   w.advertisedCapabilities,
 			"LabelsClassesAndProfiles": w.labelsClassesAndProfiles,
 			"WarnOnly":                 w.warnOnly,
+			"AdoptionRestartsNothing":  w.adoptionRestartsNothing,
+			"Terraform":                w.terraform,
 			"Replicas":                 w.replicas,
 		} {
 			t.Run(name, func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tacit/tacit/cmd/tacit/internal/e2e/terraform"
 	"github.com/tacit/tacit/cmd/tacit/internal/harness"
 )
 
@@ -27,6 +28,30 @@ func (w *world) warnOnly(t *testing.T) {
 	want := []string{"g: ${attr.nomad.service_discovery} = true"}
 	equal(t, "stored", constraintsOf(w.direct.job(t, job.ID)), want)
 	equal(t, "read", constraintsOf(gentle.job(t, job.ID)), want)
+}
+
+// adoptionRestartsNothing gives a running job its constraints, as a roll-out does.
+func (w *world) adoptionRestartsNothing(t *testing.T) {
+	job := jobspec{ID: "adopted", Job: constraint("${node.unique.name}", "=", node19), Config: gated, Command: "exec sleep 600"}
+	w.direct.run(t, job)
+	w.direct.await(t, job.ID, 1, "running")
+	before := w.direct.get(t, "/v1/job/adopted/allocations").Get("0.ID").Raw
+
+	w.gateway.evaluated(t, w.gateway.put(t, "/v1/jobs", `{"Job": `+w.gateway.job(t, job.ID).Raw+"}"))
+	equal(t, "allocations", w.direct.get(t, "/v1/job/adopted/allocations").Get("#.[ID,JobVersion]").Raw, "[["+before+",1]]")
+	equal(t, "source", w.gateway.get(t, "/v1/job/adopted/submission?version=1").Get("Source").Str, job.String())
+}
+
+func (w *world) terraform(t *testing.T) {
+	const newRule = "rule \"everywhere\" {\nwhen = job.type == \"service\"\nrequire {\nattribute = \"attr.nomad.version\"\nversion = \">= 1.6.0\"\n}\n}"
+	server := w.startGateway(t)
+	terraform.Contract(t, server.Endpoint,
+		terraform.Event{Name: "a restart", Happen: func(t *testing.T) { server.Restart(t) }},
+		terraform.Event{Name: "a catalogue change", Happen: func(t *testing.T) {
+			server.Restart(t, "-config", harness.WriteFile(t, "tacit.hcl", newRule))
+		}},
+		terraform.Event{Name: "a node change", Happen: func(t *testing.T) { w.setMeta(t, node111, "rack=2") }},
+	)
 }
 
 // replicas kills one of two gateways under load. A writer that gets no answer

@@ -48,6 +48,11 @@ func (w *world) labels(t *testing.T) {
 
 	equal(t, "stored", constraintsOf(w.direct.job(t, job.ID)), []string{"job: tacit-label:preprod", "job: ${meta.stage} = preprod"})
 	equal(t, "labels", strs(w.gateway.job(t, job.ID).Get("Constraints.#.Name")), []string{"preprod"})
+
+	job.Job = strings.Replace(job.Job, `"preprod" {`, `"staging" {`, 1)
+	plan := w.gateway.Tacit(t, "job", "plan", job.file(t)).String()
+	contains(t, plan, `"preprod"`, `"staging"`)
+	lacks(t, plan, "tacit-label")
 }
 
 // changesOf lists the constraints that a diff adds and deletes.
