@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/internal/validate"
 	"github.com/tacit/tacit/admission/spec"
 )
@@ -73,6 +74,7 @@ func (c Chain) Admit(job *spec.Job) Result {
 		}
 	}
 	result.Constraints = distinct(result.Constraints)
+	result.Diagnostics = append(result.Diagnostics, feasible.CheckSize(result.Job, result.Constraints)...)
 	result.Diagnostics = validate.Trace(job, result.Diagnostics)
 	return result
 }
