@@ -91,7 +91,9 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	routing := chi.NewRouteContext()
 	routing.RoutePath, x.jobID = splitJobPath(r.URL.Path)
 	ctx := context.WithValue(r.Context(), exchangeKey{}, x)
-	h.mux.ServeHTTP(x, r.WithContext(context.WithValue(ctx, chi.RouteCtxKey, routing)))
+	r = r.WithContext(context.WithValue(ctx, chi.RouteCtxKey, routing))
+	passwordAsToken(r)
+	h.mux.ServeHTTP(x, r)
 }
 
 // serve runs a route, and turns its error or panic into a reply.

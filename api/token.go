@@ -39,11 +39,17 @@ func Secret(r *http.Request) string {
 	if scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(secret)
 	}
-	// A browser sends a password unasked, so it counts only for the read-only pages.
-	if _, password, ok := r.BasicAuth(); ok && isPage(r) {
-		return password
-	}
 	return ""
+}
+
+// passwordAsToken lets a browser give its token as a password. It sends that
+// unasked from then on, so it counts only for the read-only pages.
+func passwordAsToken(r *http.Request) {
+	if _, password, ok := r.BasicAuth(); ok && isPage(r) && Secret(r) == "" {
+		r.Header = r.Header.Clone()
+		r.Header.Del("Authorization")
+		r.Header.Set("X-Nomad-Token", password)
+	}
 }
 
 func isPage(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/tacit/") }
