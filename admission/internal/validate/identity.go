@@ -1,15 +1,9 @@
 package validate
 
 import (
-	"regexp"
 	"strings"
 
 	nomad "github.com/hashicorp/nomad/api"
-)
-
-var (
-	identityName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,128}$`)
-	secretName   = regexp.MustCompile(`^[a-zA-Z0-9_]{1,128}$`)
 )
 
 func (c *checker) checkIdentities(task place, t *nomad.Task) {
@@ -27,7 +21,7 @@ func (c *checker) checkIdentities(task place, t *nomad.Task) {
 
 func (c *checker) checkIdentity(at place, id *nomad.WorkloadIdentity) {
 	isDefault := id.Name == "" || id.Name == "default"
-	if !isDefault && !identityName.MatchString(id.Name) {
+	if !isDefault && !isWord(id.Name, maxName, "-_") {
 		c.refuse(at.field("Name"), "Invalid identity name", "Rename %q with up to 128 letters, digits, dashes and underscores.", id.Name)
 	}
 	for i, audience := range id.Audience {
@@ -82,7 +76,7 @@ func (c *checker) checkSecrets(task place, t *nomad.Task) {
 	names := set[string]{}
 	for i, s := range t.Secrets {
 		at := task.item("Secrets", i)
-		if !secretName.MatchString(s.Name) {
+		if !isWord(s.Name, maxName, "_") {
 			c.refuse(at.field("Name"), "Invalid secret name", "Rename %q with 1 to 128 letters, digits and underscores.", s.Name)
 		}
 		if names.repeats(s.Name) {

@@ -85,8 +85,7 @@ func isServiceName(name string) bool {
 	if strings.Contains(name, "${") {
 		name = reference.ReplaceAllLiteralString(name, "unknown")
 	}
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-"
-	return name != "" && len(name) <= 63 && strings.Trim(name, "-") == name && strings.TrimLeft(name, allowed) == ""
+	return isWord(name, 63, "-") && strings.Trim(name, "-") == name
 }
 
 func (c *checker) checkOnUpdate(at place, value string) {

@@ -2,8 +2,8 @@ package validate
 
 import (
 	"path"
-	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	nomad "github.com/hashicorp/nomad/api"
 
@@ -64,13 +64,11 @@ func (c *checker) checkInsideAlloc(at place, dir, file string) {
 	}
 }
 
-var actionName = regexp.MustCompile(`^[^\x00\s]{1,128}$`)
-
 func (c *checker) checkActions(task place, actions []*nomad.Action) {
 	names := set[string]{}
 	for i, a := range actions {
 		at := task.item("Actions", i)
-		if !actionName.MatchString(a.Name) {
+		if a.Name == "" || utf8.RuneCountInString(a.Name) > maxName || strings.ContainsAny(a.Name, "\x00 \t\n\f\r") {
 			c.refuse(at.field("Name"), "Invalid action name", "Rename %q with 1 to 128 characters and no spaces.", a.Name)
 		}
 		if names.repeats(a.Name) {

@@ -106,6 +106,16 @@ func (c *checker) enterprise(at place, feature string) {
 	c.warn(at, "Needs Nomad Enterprise", "The community edition refuses %s. Remove it unless the cluster is licensed.", feature)
 }
 
+// maxName is the longest name of an identity, a secret or an action.
+const maxName = 128
+
+// isWord reports whether text is 1 to limit ASCII letters, digits and marks.
+func isWord(text string, limit int, marks string) bool {
+	return text != "" && len(text) <= limit && !strings.ContainsFunc(text, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(marks, r)
+	})
+}
+
 // set finds repeats.
 type set[T comparable] map[T]struct{}
 
