@@ -15,10 +15,15 @@ import (
 
 // Registration is the body of PUT /v1/tacit/node/{id}/register, which answers
 // with a Lease. It makes the node ready, and replaces its fingerprint and labels.
+// It answers 409 while the node is up under another AttrInstance.
 type Registration struct {
 	Node *spec.Node
 	Load NodeLoad
 }
+
+// AttrInstance is the node attribute that names an agent's state. Two agents
+// that were given one node id differ in it, and would each run the node's work.
+const AttrInstance = "unique.agent.instance"
 
 // NodeLoad is the body of PUT /v1/tacit/node/{id}/heartbeat, which answers with
 // a Lease, or with 404 if the node is unknown or down and must register again.

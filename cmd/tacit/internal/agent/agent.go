@@ -91,7 +91,7 @@ func Run(ctx context.Context, config Config) (err error) {
 
 // open finds out who the node is and what it was doing.
 func (a *agent) open(ctx context.Context) error {
-	id, err := a.state.nodeID(a.config.ID)
+	id, instance, err := a.state.identity(a.config.ID)
 	if err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (a *agent) open(ctx context.Context) error {
 		return fmt.Errorf("%w: %w", ErrConfig, err)
 	}
 	a.server = server.Agent(id)
-	if a.host, err = hostNode(a.config, id); err != nil {
+	if a.host, err = hostNode(a.config, id, instance); err != nil {
 		return err
 	}
 	if a.inputs, err = openInputs(filepath.Join(a.config.DataDir, "inputs")); err != nil {

@@ -48,11 +48,11 @@ func TestDataFolderHasOneAgentAndOneNode(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	first, _ := s.nodeID("")
-	if again, err := s.nodeID(""); err != nil || again != first {
+	first, _, _ := s.identity("")
+	if again, _, err := s.identity(""); err != nil || again != first {
 		t.Errorf("the id changed from %s to %s: %v", first, again, err)
 	}
-	if _, err := s.nodeID("other"); !errors.Is(err, ErrConfig) {
+	if _, _, err := s.identity("other"); !errors.Is(err, ErrConfig) {
 		t.Errorf("a second id gave %v", err)
 	}
 	if _, err := openState(dir); err == nil || !strings.Contains(err.Error(), "another agent") {

@@ -36,7 +36,7 @@ type host struct {
 }
 
 // hostNode returns the node's document without its drivers.
-func hostNode(c Config, id string) (*spec.Node, error) {
+func hostNode(c Config, id, instance string) (*spec.Node, error) {
 	meta, err := c.meta()
 	if err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func hostNode(c Config, id string) (*spec.Node, error) {
 		return nil, configErrorf("%q is not an IP address", ip)
 	}
 	attributes := map[string]string{
-		spec.AttrAgent: c.Version, "unique.hostname": hostname, attrIP: ip,
+		spec.AttrAgent: c.Version, api.AttrInstance: instance, "unique.hostname": hostname, attrIP: ip,
 		"kernel.name": runtime.GOOS, "kernel.arch": h.kernelArch, "kernel.version": h.kernelVersion,
 		"os.name": cmp.Or(h.osName, runtime.GOOS), "os.version": h.osVersion, "os.signals": strings.Join(supervise.Signals(), ","),
 		"cpu.arch": runtime.GOARCH, "cpu.numcores": strconv.Itoa(cores), "cpu.totalcompute": strconv.Itoa(compute),

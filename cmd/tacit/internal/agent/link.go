@@ -38,7 +38,8 @@ func jitter(d time.Duration) time.Duration { return d + rand.N(d/4+1) }
 
 // stayConnected registers the node, and again whenever the link breaks. Only a
 // refusal of the very first registration is an error: after that, a mistake on
-// the server must not end the work that is running.
+// the server must not end the work that is running. A conflict with an earlier
+// agent of the same node ends with that one's lease.
 func (a *agent) stayConnected(ctx context.Context) error {
 	pause, longest, complaint := firstRetry, longestRetry, ""
 	patience, lastHeard := a.config.GiveUpAfter, time.Now()
@@ -51,7 +52,7 @@ func (a *agent) stayConnected(ctx context.Context) error {
 			pause, longest, complaint = firstRetry, min(longestRetry, beat(lease)), ""
 			err = a.converse(ctx, lease)
 			lastHeard = time.Now()
-		case !transient(err) && (patience > 0 || !a.registered.Load()):
+		case !transient(err) && client.Status(err) != http.StatusConflict && (patience > 0 || !a.registered.Load()):
 			return refusal(err)
 		case patience > 0 && time.Since(lastHeard) > patience:
 			return fmt.Errorf("giving up after %s: %w", patience, err)

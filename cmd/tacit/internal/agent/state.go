@@ -23,6 +23,7 @@ const stateFile, pidFile = "agent.db", "agent.pid"
 var (
 	nodeBucket   = []byte("node")
 	recordBucket = []byte("allocations")
+	instanceKey  = []byte("instance")
 	idKey        = []byte("id")
 )
 
@@ -90,8 +91,9 @@ func Find(dataDir string) *os.Process {
 	return nil
 }
 
-// nodeID returns the stored id. The first time, that is wanted or a random one.
-func (s state) nodeID(wanted string) (id string, err error) {
+// identity returns the node's id and that of this state. The first time, the
+// former is wanted, if that is set, and anything else is random.
+func (s state) identity(wanted string) (id, instance string, err error) {
 	err = s.db.Update(func(tx *bolt.Tx) error {
 		if _, err := tx.CreateBucketIfNotExists(recordBucket); err != nil {
 			return err
@@ -103,9 +105,10 @@ func (s state) nodeID(wanted string) (id string, err error) {
 		if id = cmp.Or(string(node.Get(idKey)), wanted, uuid.NewString()); wanted != "" && id != wanted {
 			return configErrorf("%s belongs to node %s, not %s: use another -data-dir", s.db.Path(), id, wanted)
 		}
-		return node.Put(idKey, []byte(id))
+		instance = cmp.Or(string(node.Get(instanceKey)), uuid.NewString())
+		return errors.Join(node.Put(idKey, []byte(id)), node.Put(instanceKey, []byte(instance)))
 	})
-	return id, err
+	return id, instance, err
 }
 
 func (s state) records() (map[string]*record, error) {

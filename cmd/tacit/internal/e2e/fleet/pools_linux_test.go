@@ -126,9 +126,7 @@ func TestTwentyRunnersAreLentAndTakenBack(t *testing.T) { // P1, P4, P5
 
 	b.demand(30)
 	f.awaitPools("1/19")
-	if got := f.pools().Pools[1]; got.Demand != 30 || got.Target != 19 || got.Borrowed != 9 || !strings.Contains(got.Reason, "cap of 20") {
-		t.Errorf("the borrower's status is %+v", got)
-	}
+	f.awaitText(func() string { return fmt.Sprintf("%+v", f.pools().Pools[1]) }, "Demand:30 Target:19", "Borrowed:9", "at its cap of 20")
 
 	a.demand(5)
 	f.awaitPoolStatus("giving up 4 of its runners", "waiting for other runners")

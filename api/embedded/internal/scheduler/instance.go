@@ -1,0 +1,19 @@
+package scheduler
+
+import (
+	"net/http"
+
+	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api"
+)
+
+// checkInstance refuses a second agent for a node that is up.
+func checkInstance(old, doc *spec.Node) error {
+	holder := old.Attributes[api.AttrInstance]
+	if old.Status == nomad.NodeStatusDown || holder == "" || holder == doc.Attributes[api.AttrInstance] {
+		return nil
+	}
+	return api.Errorf(http.StatusConflict, "node %s is up under another agent; give each agent its own -node-id", doc.ID)
+}
