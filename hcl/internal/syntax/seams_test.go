@@ -17,11 +17,11 @@ func TestSeamsLeaveLongHeredocsUnchanged(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, opener := range []string{"a = <<E\n  ", "a = [<<-E\n  "} {
 		text := []string{opener}
-		for i := range len(breaks) {
+		for _, interruption := range breaks {
 			for range 4000 {
 				text = append(text, pieces[random.IntN(len(pieces))])
 			}
-			text = append(text, breaks[i%len(breaks)])
+			text = append(text, interruption)
 		}
 		src := []byte(strings.Join(text, "") + "\nE\n" + strings.Repeat("]", strings.Count(opener, "[")) + "\nb = 1\n")
 
