@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	nomad "github.com/hashicorp/nomad/api"
+
+	"github.com/tacit/tacit/admission/spec"
 )
 
 // The address modes of services and checks.
@@ -124,7 +126,8 @@ func (c *checker) checkGroupService(at place, g group, s *nomad.Service) {
 		if !check.Expose { // a server gives an exposed check its port
 			c.adviseOnPort(at, g, check.PortLabel)
 		}
-		if check.TaskName != "" {
+		// Nomad looks only at checks that name a task. A native service's may have been given theirs.
+		if check.TaskName != "" && !spec.Value(s.Connect).Native {
 			c.checkNotDriverMode(at, check.AddressMode)
 		}
 		switch {

@@ -70,6 +70,7 @@ func TestConnectRules(t *testing.T) {
 	run(t, []row{
 		{`S.Connect={}`, "Connect needs one role @ S.Connect"},
 		{`S.Connect.Native=true`, ""},
+		{`S.Connect.Native=true & C.AddressMode="driver"`, ""},
 		{`S.Connect.Native=true & G.Tasks[1]={"Name":"u","Driver":"exec"}`, "Connect native service without its task @ S.TaskName"},
 		{`S.Connect.Native=true & S.PortLabel="" & S.Checks=[]`, "Missing service port @ S.PortLabel"},
 		{sidecar + `G.Tasks=[] & G.Services[1]={"PortLabel":"http","Connect":{"Native":true}}`, "~Connect native service without its task @ G.Services[1].TaskName"},
