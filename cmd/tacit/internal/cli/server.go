@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -74,12 +75,20 @@ type server struct {
 	devToken string
 }
 
+// heapBallast makes the collector wait for this much more garbage. With a live
+// heap of a few megabytes it would run every few requests, and take a fifth of
+// the CPU. The ballast is never touched, so it is not itself resident.
+const heapBallast = 24 << 20
+
 func runServer(ctx context.Context, cmd *cli.Command) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
+
+	ballast := make([]byte, heapBallast)
+	defer runtime.KeepAlive(ballast)
 
 	s, err := newServer(cmd)
 	if err != nil {
