@@ -1,6 +1,9 @@
 package spec
 
-import "reflect"
+import (
+	"maps"
+	"reflect"
+)
 
 // Clone returns a copy of the job that shares no memory with it.
 func (j *Job) Clone() *Job {
@@ -25,39 +28,40 @@ func detach(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.Struct:
 		for i := range v.NumField() {
-			if field := v.Field(i); field.CanSet() {
-				detach(field)
-			}
+			detach(v.Field(i))
 		}
-	case reflect.Pointer:
-		if !v.IsNil() {
-			v.Set(copyOf(v.Elem()).Addr())
-		}
-	case reflect.Interface:
-		if !v.IsNil() {
-			v.Set(copyOf(v.Elem()))
-		}
-	case reflect.Slice:
-		if !v.IsNil() {
-			s := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
-			reflect.Copy(s, v)
-			for i := range s.Len() {
-				detach(s.Index(i))
-			}
-			v.Set(s)
-		}
-	case reflect.Map:
-		if !v.IsNil() {
-			m := reflect.MakeMapWithSize(v.Type(), v.Len())
-			for key, value := range v.Seq2() {
-				m.SetMapIndex(key, copyOf(value))
-			}
-			v.Set(m)
+	case reflect.Pointer, reflect.Interface, reflect.Slice, reflect.Map:
+		if !v.IsNil() && v.CanSet() {
+			v.Set(copyOf(v))
 		}
 	}
 }
 
+// copyOf returns a copy of a reference that is not nil.
 func copyOf(v reflect.Value) reflect.Value {
+	switch v.Kind() {
+	case reflect.Pointer:
+		return detached(v.Elem()).Addr()
+	case reflect.Interface:
+		return detached(v.Elem())
+	case reflect.Slice:
+		s := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
+		for i := range reflect.Copy(s, v) {
+			detach(s.Index(i))
+		}
+		return s
+	}
+	if plain, ok := v.Interface().(map[string]string); ok { // most maps, and far quicker
+		return reflect.ValueOf(maps.Clone(plain))
+	}
+	m := reflect.MakeMapWithSize(v.Type(), v.Len())
+	for entry := v.MapRange(); entry.Next(); {
+		m.SetMapIndex(entry.Key(), detached(entry.Value()))
+	}
+	return m
+}
+
+func detached(v reflect.Value) reflect.Value {
 	c := reflect.New(v.Type()).Elem()
 	c.Set(v)
 	detach(c)

@@ -68,11 +68,7 @@ func (g Group) AllTasks() iter.Seq[Task] {
 				return
 			}
 		}
-		for i, service := range g.Services {
-			if t, ok := g.proxyTask(service, i); ok && !yield(t) {
-				return
-			}
-		}
+		g.proxyTasks(yield)
 	}
 }
 

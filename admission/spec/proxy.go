@@ -3,34 +3,41 @@ package spec
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	nomad "github.com/hashicorp/nomad/api"
 )
 
-// proxyTask returns the task that a Nomad server generates for the group's
-// i-th service, unless the service needs none or the group already has it.
-func (g Group) proxyTask(service *nomad.Service, i int) (Task, bool) {
-	kind, image := proxyKind(service)
-	if kind == "" {
-		return Task{}, false
+// proxyTasks yields the task that a Nomad server generates for each of the
+// group's Connect services, unless the group already has it.
+func (g Group) proxyTasks(yield func(Task) bool) {
+	if !slices.ContainsFunc(g.Services, func(s *nomad.Service) bool { return s != nil && s.Connect != nil }) {
+		return
 	}
-	task := &nomad.Task{
-		Name:      kind + "-" + service.Name,
-		Kind:      kind + ":" + service.Name,
-		Driver:    g.proxyDriver(),
-		Config:    map[string]any{"image": image},
-		Resources: &nomad.Resources{CPU: new(250), MemoryMB: new(128)},
+	driver, written := g.proxyDriver(), make(map[string]bool)
+	for t := range g.WrittenTasks() {
+		written[t.Kind] = true
 	}
-	for _, t := range g.Tasks {
-		if t != nil && t.Kind == task.Kind {
-			return Task{}, false
+	for i, service := range g.Services {
+		kind, image := proxyKind(service)
+		if kind == "" || written[kind+":"+service.Name] {
+			continue
+		}
+		task := &nomad.Task{
+			Name:      kind + "-" + service.Name,
+			Kind:      kind + ":" + service.Name,
+			Driver:    driver,
+			Config:    map[string]any{"image": image},
+			Resources: &nomad.Resources{CPU: new(250), MemoryMB: new(128)},
+		}
+		if sidecar := service.Connect.SidecarTask; sidecar != nil {
+			applySidecar(task, sidecar)
+		}
+		path := g.Path.Item("Services", i).Field("Connect").Field("SidecarTask")
+		if !yield(Task{Task: task, Path: path, Proxied: service}) {
+			return
 		}
 	}
-	if sidecar := service.Connect.SidecarTask; sidecar != nil {
-		applySidecar(task, sidecar)
-	}
-	path := g.Path.Item("Services", i).Field("Connect").Field("SidecarTask")
-	return Task{Task: task, Path: path, Proxied: service}, true
 }
 
 func proxyKind(service *nomad.Service) (kind, image string) {
