@@ -120,3 +120,12 @@ func BenchmarkNodeJoinsWhileJobsWait(b *testing.B) {
 		})
 	}
 }
+
+// A job that waits for thousands of nodes takes each as it comes.
+func BenchmarkNodeJoinsALargeJob(b *testing.B) {
+	w := newWorld(b, withNodes(5000, func(id string) *spec.Node { return node(id, oneSlot) }))
+	w.run(job{id: "wide", group: "count = 10000"})
+	for i := 0; b.Loop(); i++ {
+		w.add(node(fmt.Sprint("new-", i), oneSlot))
+	}
+}

@@ -3,6 +3,7 @@ package embedded
 import (
 	"bufio"
 	"cmp"
+	"fmt"
 	"io"
 	"net/http"
 
@@ -83,21 +84,21 @@ func (s *Server) withLastSeen(id string, doc []byte) []byte {
 
 // exportNodes streams every node's document, as there may be many megabytes.
 func (s *Server) exportNodes(w http.ResponseWriter, r *http.Request) error {
-	export := stream(func(w io.Writer) error {
-		return s.store.View(func(tx *store.Tx) error {
-			out, separator := bufio.NewWriterSize(w, 64<<10), ""
-			out.WriteString("[")
-			for id, doc := range tx.NodeDocuments() {
-				out.WriteString(separator)
-				out.Write(s.withLastSeen(string(id), doc))
-				separator = ","
-			}
-			out.WriteString("]")
-			return out.Flush()
-		})
-	})
 	return s.query(w, r, store.AllNodes, func(tx *store.Tx) (answer, error) {
-		return answer{index: tx.Indexes().Nodes, body: export}, nil
+		return answer{index: tx.Indexes().Nodes, body: stream(s.writeNodes)}, nil
+	})
+}
+
+func (s *Server) writeNodes(w io.Writer) error {
+	return s.store.View(func(tx *store.Tx) error {
+		out, separator := bufio.NewWriterSize(w, 64<<10), ""
+		fmt.Fprint(out, "[")
+		for id, doc := range tx.NodeDocuments() {
+			fmt.Fprintf(out, "%s%s", separator, s.withLastSeen(string(id), doc))
+			separator = ","
+		}
+		fmt.Fprint(out, "]")
+		return out.Flush() // it has the first error
 	})
 }
 

@@ -175,8 +175,8 @@ func (s *Server) Reload(settings Settings) error {
 // Close releases the data file. Whatever was acknowledged is in it already.
 func (s *Server) Close() error { return s.store.Close() }
 
-// Ready implements [api.Backend].
-func (s *Server) Ready() error { return s.store.View(func(*store.Tx) error { return nil }) }
+// Ready implements [api.Backend]. It fails while the disk is full.
+func (s *Server) Ready() error { return s.store.Check() }
 
 // Nodes implements [api.Backend]. Whoever may read anything may read nodes.
 func (s *Server) Nodes(*http.Request) (*feasible.Index, error) { return s.scheduler.Nodes(), nil }

@@ -30,8 +30,8 @@ func (p poolServer) Observe(nodeIDs []string) (view pools.View, err error) {
 	err = p.s.store.Update(func(tx *store.Tx) error {
 		view = pools.View{Nodes: make(map[string]pools.Node, len(nodeIDs))}
 		for _, l := range p.s.waiting.lines {
-			if l.work.Count > 0 && !l.everywhere {
-				view.Waiting = append(view.Waiting, l.work)
+			if work, waits := p.s.work(tx, l); waits {
+				view.Waiting = append(view.Waiting, work)
 			}
 		}
 		for _, id := range nodeIDs {

@@ -157,7 +157,10 @@ const settleBudget = 50 * time.Millisecond
 
 func (s follower) Settle(tx *store.Tx) error {
 	deadline := time.Now().Add(settleBudget)
-	for s.step(tx) && time.Now().Before(deadline) {
+	for s.step(tx) {
+		if time.Now().After(deadline) {
+			break
+		}
 	}
 	return nil
 }

@@ -35,8 +35,13 @@ func newWaiting() waiting {
 type waiter struct {
 	rank
 	lines   []*line
-	counts  []int // of its allocations that wait in each
+	groups  []waitingGroup // what it has in each line
 	blocked bool
+}
+
+type waitingGroup struct {
+	name  string
+	count int
 }
 
 type lineKey struct {
@@ -83,15 +88,12 @@ func (s *Scheduler) await(job *store.Job, in admitted, plan *placement.Plan) {
 			s.waiting.lines[key] = l
 		}
 		l.join(w.rank, g.Want)
-		if len(l.jobs) == 1 {
-			l.work.Job, l.work.Implicit, l.work.Group = in.job, in.implicit, g.Decision.Group
-		}
 		count := g.Unplaced
 		if in.refusal != nil {
 			count = 0 // no runner would help
 		}
 		l.work.Count += count
-		w.lines, w.counts = append(w.lines, l), append(w.counts, count)
+		w.lines, w.groups = append(w.lines, l), append(w.groups, waitingGroup{g.Decision.Group, count})
 	}
 	s.waiting.leave(old, w)
 	if len(w.lines) > 0 || w.blocked {
@@ -109,10 +111,29 @@ func (l *line) join(r rank, want *placement.Want) {
 	}
 }
 
+// work describes a line to the pools. The job that stands for the rest is read
+// only when they ask, so that a server without pools keeps none in memory.
+func (s *Scheduler) work(tx *store.Tx, l *line) (pools.Waiting, bool) {
+	if l.work.Count <= 0 || l.everywhere {
+		return pools.Waiting{}, false
+	}
+	if l.work.Job != nil {
+		return l.work, true
+	}
+	for _, r := range l.jobs {
+		if job := tx.Job(r.job); job != nil && rankOf(job) == r { // and not changed since it joined
+			w, in := s.waiting.jobs[r.job], s.admit(tx, job, &job.Current)
+			l.work.Job, l.work.Implicit, l.work.Group = in.job, in.implicit, w.groups[slices.Index(w.lines, l)].name
+			return l.work, true
+		}
+	}
+	return pools.Waiting{}, false
+}
+
 // leave gives up the places that a job had, except those that it still has.
 func (w *waiting) leave(old, now waiter) {
 	for i, l := range old.lines {
-		l.work.Count -= old.counts[i]
+		l.work.Count -= old.groups[i].count
 		if old.rank == now.rank && slices.Contains(now.lines, l) {
 			continue
 		}

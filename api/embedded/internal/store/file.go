@@ -1,17 +1,14 @@
 package store
 
 import (
-	"encoding/binary"
+	"cmp"
 	"errors"
 	"fmt"
-	"hash/fnv"
-	"io"
 	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -26,6 +23,7 @@ const Format = 1
 var formatKey = []byte("format")
 
 const (
+	growthStep  = 1 << 20
 	lockWait    = time.Second
 	tempPattern = FileName + ".*.tmp"
 )
@@ -62,7 +60,7 @@ func openForWriting(path string) (*bolt.DB, error) {
 	if err != nil {
 		return nil, openError(err)
 	}
-	db.AllocSize = 1 << 20
+	db.AllocSize = growthStep
 	return db, nil
 }
 
@@ -122,6 +120,17 @@ func syncDir(dir string) error {
 	return errors.Join(d.Sync(), d.Close())
 }
 
+// probe finds out whether the data file could grow by one step.
+func probe(dir string) error {
+	temp, err := os.CreateTemp(dir, tempPattern)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	_, err = temp.Write(make([]byte, growthStep))
+	return cmp.Or(err, temp.Sync(), temp.Close())
+}
+
 // removeLeftovers deletes what a crash left of a creation or a restore.
 func removeLeftovers(dir string) {
 	entries, _ := os.ReadDir(dir)
@@ -130,100 +139,4 @@ func removeLeftovers(dir string) {
 			os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
-}
-
-// Verify reads the whole of a data file or snapshot, and writes nothing. Its
-// error continues a sentence that starts with the file's name.
-func Verify(path string) (err error) {
-	// bbolt trusts its pages: it panics, or reads outside its map, on bad ones.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = damaged(cause)
-		}
-	}()
-	info, err := os.Stat(path)
-	if err != nil {
-		return openError(err)
-	}
-	if info.Size() == 0 {
-		return damaged("it is empty")
-	}
-	db, err := bolt.Open(path, 0, &bolt.Options{ReadOnly: true, Timeout: lockWait})
-	if err != nil {
-		return openError(err)
-	}
-	defer db.Close()
-	if err := verifyHeaders(path, db.Info().PageSize); err != nil {
-		return damaged(err)
-	}
-	return db.View(func(btx *bolt.Tx) error {
-		if info.Size() < btx.Size() {
-			return damaged("it is cut short")
-		}
-		if err := verifyFormat(btx); err != nil {
-			return err
-		}
-		return verifyRecords(btx)
-	})
-}
-
-// verifyHeaders checks both of bbolt's meta pages. Given one bad page, bbolt
-// would fall back on the other in silence, which can drop the last commit.
-func verifyHeaders(path string, pageSize int) error {
-	const start, length = 16, 56 // the part of the page that its checksum covers
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	for page := range 2 {
-		header := make([]byte, length+8)
-		if _, err := f.ReadAt(header, int64(page*pageSize+start)); err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		sum := fnv.New64a()
-		sum.Write(header[:length])
-		if sum.Sum64() != binary.NativeEndian.Uint64(header[length:]) {
-			return fmt.Errorf("header %d fails its checksum", page)
-		}
-	}
-	return nil
-}
-
-func verifyFormat(btx *bolt.Tx) error {
-	meta := btx.Bucket([]byte(bucketNames[metaBucket]))
-	if meta == nil {
-		return errors.New("was not written by Tacit")
-	}
-	switch format, err := strconv.Atoi(string(meta.Get(formatKey))); {
-	case err != nil || format < 1:
-		return damaged("it states no format")
-	case format > Format:
-		return fmt.Errorf("has format %d, newer than format %d that this release reads: use the release that wrote it, or a later one", format, Format)
-	}
-	return nil
-}
-
-func verifyRecords(btx *bolt.Tx) error {
-	for id, name := range bucketNames {
-		b := btx.Bucket([]byte(name))
-		if b == nil {
-			return damaged("its " + name + " are missing")
-		}
-		c := b.Cursor()
-		for key, value := c.First(); key != nil; key, value = c.Next() {
-			isFormat := bucket(id) == metaBucket && string(key) == string(formatKey)
-			if !isFormat && !intact(key, value) {
-				return damaged("a record among its " + name + " fails its checksum")
-			}
-		}
-	}
-	var first error
-	for err := range btx.Check() { // must be drained
-		if first == nil {
-			first = damaged(err)
-		}
-	}
-	return first
 }

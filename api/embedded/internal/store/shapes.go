@@ -35,17 +35,20 @@ func (a *Allocation) Nomad(job *spec.Job) *nomad.Allocation {
 		Resources: &nomad.Resources{
 			CPU: new(int(a.Claim.CPU)), MemoryMB: new(int(a.Claim.MemoryMB)), DiskMB: new(int(a.Claim.DiskMB)),
 		},
-		TaskResources: map[string]*nomad.Resources{},
 		AllocatedResources: &nomad.AllocatedResources{
 			Tasks:  map[string]*nomad.AllocatedTaskResources{},
 			Shared: a.shared(),
 		},
 	}
+	asked := map[string]*nomad.Resources{}
 	if group, ok := job.Group(a.Group); ok {
 		for task := range group.WrittenTasks() {
-			addTask(full, task.Name, spec.Value(task.Resources), int(a.Claim.DiskMB))
+			r := spec.Value(task.Resources)
+			r.CPU, r.MemoryMB = new(spec.Value(r.CPU)), new(spec.Value(r.MemoryMB)) // Nomad's CLI follows these pointers
+			asked[task.Name], full.AllocatedResources.Tasks[task.Name] = &r, allocated(r)
 		}
 	}
+	full.TaskResources = asked //nolint:staticcheck // "nomad alloc status" 1.11 reads it
 	return full
 }
 
@@ -60,13 +63,12 @@ func (a *Allocation) shared() nomad.AllocatedSharedResources {
 	return shared
 }
 
-func addTask(a *nomad.Allocation, name string, asked nomad.Resources, diskMB int) {
-	cpu, memory := spec.Value(asked.CPU), spec.Value(asked.MemoryMB)
-	asked.CPU, asked.MemoryMB, asked.DiskMB = &cpu, &memory, &diskMB // Nomad's CLI follows these pointers
-	a.TaskResources[name] = &asked
-	a.AllocatedResources.Tasks[name] = &nomad.AllocatedTaskResources{
-		Cpu:    nomad.AllocatedCpuResources{CpuShares: int64(cpu)},
-		Memory: nomad.AllocatedMemoryResources{MemoryMB: int64(memory), MemoryMaxMB: int64(spec.Value(asked.MemoryMaxMB))},
+func allocated(asked nomad.Resources) *nomad.AllocatedTaskResources {
+	return &nomad.AllocatedTaskResources{
+		Cpu: nomad.AllocatedCpuResources{CpuShares: int64(spec.Value(asked.CPU))},
+		Memory: nomad.AllocatedMemoryResources{
+			MemoryMB: int64(spec.Value(asked.MemoryMB)), MemoryMaxMB: int64(spec.Value(asked.MemoryMaxMB)),
+		},
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -43,6 +44,8 @@ type Store struct {
 
 	swap sync.RWMutex // held for writing while db is replaced or closed
 	db   *bolt.DB
+
+	doubtful atomic.Bool // a commit has failed since the disk was last tried
 
 	follower Follower
 	writes   chan *write

@@ -70,7 +70,7 @@ type Tx struct {
 	listUses map[digest]int
 }
 
-// Indexes say when each kind of record last changed.
+// Indexes say when each kind of record last changed, and keep two totals.
 type Indexes struct {
 	Latest      uint64
 	Jobs        uint64
@@ -79,8 +79,8 @@ type Indexes struct {
 	Nodes       uint64
 	Restored    uint64 // when any record may have changed
 
-	// Traces is no index but a count: of the ended evaluations and allocations.
-	Traces int
+	Traces int    // how many evaluations and allocations are marked as ended
+	Sum    uint32 // the checksums of all other records, combined by exclusive or
 }
 
 var indexesKey = []byte("indexes")
@@ -109,7 +109,8 @@ func (tx *Tx) step() { tx.stepped = false }
 
 // advance moves every index to the given one.
 func (tx *Tx) advance(to uint64) {
-	tx.indexes = &Indexes{to, to, to, to, to, to, tx.Indexes().Traces}
+	x := tx.Indexes()
+	x.Latest, x.Jobs, x.Evaluations, x.Allocations, x.Nodes, x.Restored = to, to, to, to, to, to
 	tx.writes++
 }
 
@@ -169,9 +170,17 @@ func checksum(k, data []byte) uint32 {
 	return crc32.Update(crc32.Checksum(k, castagnoli), castagnoli, data)
 }
 
+// checksumOf returns the checksum that a value carries, or 0 if there is no value.
+func checksumOf(value []byte) uint32 {
+	if len(value) < checksumSize {
+		return 0
+	}
+	return binary.BigEndian.Uint32(value[len(value)-checksumSize:])
+}
+
 func intact(k, value []byte) bool {
 	n := len(value) - checksumSize
-	return n >= 0 && checksum(k, value[:n]) == binary.BigEndian.Uint32(value[n:])
+	return n >= 0 && checksum(k, value[:n]) == checksumOf(value)
 }
 
 func (tx *Tx) unseal(b bucket, k, value []byte) []byte {
@@ -190,13 +199,19 @@ func (tx *Tx) get(b bucket, k []byte) []byte { return tx.unseal(b, k, tx.bucket(
 
 func (tx *Tx) put(b bucket, k, data []byte) {
 	value := append(make([]byte, 0, len(data)+checksumSize), data...)
-	tx.writes++
-	tx.fail(tx.bucket(b).Put(k, binary.BigEndian.AppendUint32(value, checksum(k, data))))
+	value = binary.BigEndian.AppendUint32(value, checksum(k, data))
+	tx.replacing(b, k, value)
+	tx.fail(tx.bucket(b).Put(k, value))
 }
 
 func (tx *Tx) delete(b bucket, k []byte) {
-	tx.writes++
+	tx.replacing(b, k, nil)
 	tx.fail(tx.bucket(b).Delete(k))
+}
+
+func (tx *Tx) replacing(b bucket, k, value []byte) {
+	tx.writes++
+	tx.Indexes().Sum ^= checksumOf(tx.bucket(b).Get(k)) ^ checksumOf(value)
 }
 
 // scan yields the records whose keys have the prefix, from the first that is

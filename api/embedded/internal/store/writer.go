@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -46,6 +47,18 @@ func (e *WriteError) Error() string {
 }
 
 func (e *WriteError) Unwrap() error { return e.Err }
+
+// Check returns why the store cannot be used now, or nil. After a commit has
+// failed, it tries the disk at each call until that takes a write again.
+func (s *Store) Check() error {
+	if s.doubtful.Load() {
+		if err := probe(filepath.Dir(s.path)); err != nil {
+			return &WriteError{s.path, err}
+		}
+		s.doubtful.Store(false)
+	}
+	return s.View(func(*Tx) error { return nil })
+}
 
 // panicked is a write's panic. Its stack is for the log, and not for the caller.
 type panicked struct {
@@ -132,6 +145,7 @@ func (s *Store) commit(group []*write) error {
 		_ = btx.Rollback() // fails only on a transaction that has ended
 	} else if err = btx.Commit(); err != nil {
 		err = &WriteError{s.path, err}
+		s.doubtful.Store(true)
 	}
 	if err != nil {
 		if undoErr := s.View(s.follower.Aborted); undoErr != nil {

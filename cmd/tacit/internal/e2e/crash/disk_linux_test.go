@@ -37,7 +37,13 @@ func TestFullDiskFailsWritesUntilThereIsSpace(t *testing.T) {
 		wantJobs(t, client, "before")
 	}
 
+	ready := func() error { _, err := client.Raw().Query("/v1/tacit/ready", new(any), nil); return err }
+	if ready() == nil {
+		t.Error("the server says that it is ready")
+	}
+
 	must(t, unix.Prlimit(server.PID(), unix.RLIMIT_FSIZE, &roomy, nil))
+	must(t, ready())
 	register(t, client, "later", "later-still")
 	must(t, checkSettled(client)) // the refused jobs hold no room
 	server.Kill()

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -136,8 +137,8 @@ func TestNomadCLIShowsWorkThatAnAgentRan(t *testing.T) {
 	var id, node string
 	harness.Eventually(t, func() error {
 		allocs, _, err := s.Client(t).Jobs().Allocations(jobID, false, nil)
-		if err != nil || len(allocs) == 0 || allocs[0].ClientStatus != "complete" {
-			return fmt.Errorf("not complete: %v, %v", allocs, err)
+		if len(allocs) == 0 || allocs[0].ClientStatus != "complete" {
+			return errors.Join(err, errors.New("the work is not complete"))
 		}
 		id, node = allocs[0].ID, allocs[0].NodeID
 		return nil
