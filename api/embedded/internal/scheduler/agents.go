@@ -28,6 +28,9 @@ func (s *Scheduler) Join(doc *spec.Node, load placement.Load) (api.Lease, error)
 	err := s.store.Update(func(tx *store.Tx) error {
 		node := &store.Node{Agent: true, Load: load}
 		if old := tx.NodeDocument(doc.ID); old != nil {
+			if err := checkInstance(old, doc); err != nil {
+				return err
+			}
 			node.CreateIndex = old.CreateIndex
 			doc.Drain, doc.DrainStrategy, doc.LastDrain = old.Drain, old.DrainStrategy, old.LastDrain
 			if old.SchedulingEligibility == nomad.NodeSchedulingIneligible {
