@@ -3,6 +3,8 @@ package fleet
 import (
 	"syscall"
 	"testing"
+
+	"github.com/tacit/tacit/cmd/tacit/internal/harness"
 )
 
 const wantsProd = `runner { target_labels = { env = "prod" } }`
@@ -169,4 +171,15 @@ func TestAgentThatWasCutOffStopsWorkPlacedElsewhere(t *testing.T) {
 	f.awaitNode("a", "ready")
 	f.awaitProcesses("sleep 600 ", 1)
 	f.awaitJob("split", "lost@a running@b")
+}
+
+func TestSecondAgentWithTheSameIDWaitsItsTurn(t *testing.T) {
+	f := start(t, longLease)
+	first := f.agent("a")
+	second := harness.Start(t, f.env(), harness.TacitBinary(t), "agent", "-address", f.server.URL, "-node-id", "a", "-name", "twin", "-driver", "raw_exec")
+	f.awaitText(second.Log, "another agent")
+	f.submit(batch("once", task("t", noted("once")+"; "+forever)))
+	f.awaitFile("once", "a")
+	first.Stop()
+	f.awaitFile("once", "a twin")
 }
