@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tacit/tacit/admission/internal/suggest"
 	"github.com/tacit/tacit/admission/spec"
 )
 
@@ -46,7 +45,7 @@ func parallel(job *spec.Job) (_ []spec.Constraint, diags spec.Diagnostics) {
 			break
 		}
 		if _, exists := slices.BinarySearch(groups, name); !exists {
-			refuse(parallelPath, "The job has no group %q.%s", name, suggest.Closest(name, groups))
+			refuse(parallelPath, "The job has no group %q.%s", name, spec.DidYouMean(name, slices.Values(groups)))
 		} else if listed[name] {
 			refuse(parallelPath, "Group %q is listed twice. Use its count for more members.", name)
 		}

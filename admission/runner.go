@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tacit/tacit/admission/internal/suggest"
 	"github.com/tacit/tacit/admission/placement"
 	"github.com/tacit/tacit/admission/spec"
 )
@@ -85,5 +84,5 @@ func (c Config) profileChoices(typed string) string {
 	if len(names) == 0 {
 		return " The configuration defines none: add a profile block to the file given to -config."
 	}
-	return fmt.Sprintf("%s The profiles are: %s.", suggest.Closest(typed, names), strings.Join(names, ", "))
+	return fmt.Sprintf("%s The profiles are: %s.", spec.DidYouMean(typed, slices.Values(names)), strings.Join(names, ", "))
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tacit/tacit/admission/capability/internal/query"
-	"github.com/tacit/tacit/admission/internal/suggest"
 	"github.com/tacit/tacit/admission/spec"
 )
 
@@ -39,7 +38,7 @@ func (c *Catalogue) CheckConfig(t spec.Task) spec.Diagnostics {
 	diags := make(spec.Diagnostics, len(faults))
 	for i, f := range faults {
 		if f.known != nil {
-			f.rest += cmp.Or(suggest.Closest(f.typed, f.known), " Remove it.")
+			f.rest += cmp.Or(spec.DidYouMean(f.typed, slices.Values(f.known)), " Remove it.")
 		}
 		diags[i] = spec.Diagnostic{
 			Severity: spec.Error, Summary: f.summary, Path: path + f.path,

@@ -8,7 +8,6 @@ import (
 	"unicode"
 
 	"github.com/tacit/tacit/admission/capability/internal/query"
-	"github.com/tacit/tacit/admission/internal/suggest"
 	"github.com/tacit/tacit/admission/spec"
 )
 
@@ -74,7 +73,7 @@ func (d *derivation) judgeOptOut(owner, name string) spec.Diagnostic {
 	case r == nil:
 		hint := ""
 		if o.unknown++; o.unknown <= maxSuggestions {
-			hint = suggest.Closest(name, slices.Sorted(maps.Keys(o.rules)))
+			hint = spec.DidYouMean(name, maps.Keys(o.rules))
 		}
 		return spec.Diagnostic{
 			Severity: spec.Error, Summary: "Unknown rule",

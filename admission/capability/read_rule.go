@@ -10,7 +10,6 @@ import (
 
 	"github.com/tacit/tacit/admission/capability/internal/query"
 	"github.com/tacit/tacit/admission/feasible"
-	"github.com/tacit/tacit/admission/internal/suggest"
 	"github.com/tacit/tacit/admission/spec"
 )
 
@@ -70,7 +69,7 @@ func (d *draft) amend(block *hcl.Block, name string, change clause) *rule {
 		for _, r := range d.rules {
 			known = append(known, r.name)
 		}
-		d.refuse(block.DefRange, "Unknown rule", `There is no rule %q to change.%s A new rule needs a "when".`, name, suggest.Closest(name, known))
+		d.refuse(block.DefRange, "Unknown rule", `There is no rule %q to change.%s A new rule needs a "when".`, name, spec.DidYouMean(name, slices.Values(known)))
 		return nil
 	}
 	r := new(*d.rules[i])

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tacit/tacit/admission/internal/suggest"
 	"github.com/tacit/tacit/admission/spec"
 )
 
@@ -82,7 +81,7 @@ func (c *checker) oneOf(at place, what, value string, choices ...string) {
 		c.refuse(at, "Missing "+what, "Use one of %s.", list)
 		return
 	}
-	c.refuse(at, "Unknown "+what, "%q is not one of %s.%s", value, list, suggest.Closest(value, slices.Clone(choices)))
+	c.refuse(at, "Unknown "+what, "%q is not one of %s.%s", value, list, spec.DidYouMean(value, slices.Values(slices.Clone(choices))))
 }
 
 // optionalOneOf is oneOf for a value that may be left empty.

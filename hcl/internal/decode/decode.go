@@ -142,7 +142,7 @@ func (d *decoder) unknown(what, name string, where hcl.Range, in *Origin) {
 	if what == "block" {
 		summary += " type"
 	}
-	d.fail(where, summary, "The %s block takes no %s named %q.%s", in.block.Type, what, name, problem.Suggest(name, maps.Keys(in.plan.byName)))
+	d.fail(where, summary, "The %s block takes no %s named %q.%s", in.block.Type, what, name, spec.DidYouMean(name, maps.Keys(in.plan.byName)))
 }
 
 // nested decodes a block within the one that fills parent.

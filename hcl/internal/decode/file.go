@@ -131,12 +131,12 @@ func (d *decoder) only(b *hclsyntax.Block, attributes []string, blocks ...string
 	}
 	for _, attr := range inOrder(b.Body) {
 		if !slices.Contains(attributes, attr.Name) && !d.Meter.Exhausted() {
-			d.fail(attr.NameRange, "Unsupported argument", "%s takes no argument named %q.%s", owner, attr.Name, problem.Suggest(attr.Name, slices.Values(attributes)))
+			d.fail(attr.NameRange, "Unsupported argument", "%s takes no argument named %q.%s", owner, attr.Name, spec.DidYouMean(attr.Name, slices.Values(attributes)))
 		}
 	}
 	for _, nested := range b.Body.Blocks {
 		if !slices.Contains(blocks, nested.Type) && !d.Meter.Exhausted() {
-			d.fail(nested.TypeRange, "Unsupported block type", "%s takes no block named %q.%s", owner, nested.Type, problem.Suggest(nested.Type, slices.Values(blocks)))
+			d.fail(nested.TypeRange, "Unsupported block type", "%s takes no block named %q.%s", owner, nested.Type, spec.DidYouMean(nested.Type, slices.Values(blocks)))
 		}
 	}
 }

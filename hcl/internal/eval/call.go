@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/hcl/internal/budget"
 	"github.com/tacit/tacit/hcl/internal/problem"
 )
@@ -29,7 +30,7 @@ func (ev *Evaluator) call(e *hclsyntax.FunctionCallExpr, scope *hcl.EvalContext)
 	case !known:
 		ev.Meter.Steps(budget.Diagnostic, e.NameRange)
 		return cty.DynamicVal, problem.At(e.NameRange, "Call to unknown function",
-			"There is no function named %q.%s", e.Name, problem.Suggest(e.Name, maps.Keys(library())))
+			"There is no function named %q.%s", e.Name, spec.DidYouMean(e.Name, maps.Keys(library())))
 	case fn.files && !ev.Files:
 		return cty.DynamicVal, problem.At(e.NameRange, NoFiles,
 			"%s would use the server's file system. Parse the job where its files are, with the command line, or pass the value as a variable.", e.Name)

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/hcl/internal/budget"
 	"github.com/tacit/tacit/hcl/internal/problem"
 )
@@ -60,7 +61,7 @@ func member[T any](ev *Evaluator, e *hclsyntax.ScopeTraversalExpr, kind string, 
 	if !ok {
 		ev.Meter.Steps(budget.Diagnostic, e.SrcRange)
 		return cty.DynamicVal, problem.At(e.SrcRange, "Undefined "+kind,
-			"The jobspec declares no %s named %q.%s", kind, name, problem.Suggest(name, maps.Keys(declared)))
+			"The jobspec declares no %s named %q.%s", kind, name, spec.DidYouMean(name, maps.Keys(declared)))
 	}
 	return ev.traverse(valueOf(entry), e.Traversal[2:])
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/hcl/internal/budget"
 	"github.com/tacit/tacit/hcl/internal/problem"
 	"github.com/tacit/tacit/hcl/internal/syntax"
@@ -75,7 +76,7 @@ func (ev *Evaluator) SetVariables(declared []Variable, inputs []Input) hcl.Diagn
 			}
 		case !ok && !input.Ambient && ev.Meter.Steps(budget.Diagnostic, input.Range):
 			diags = append(diags, problem.At(input.Range, "Undefined variable",
-				"A value is given for %q, but the jobspec declares no such variable.%s", input.Name, problem.Suggest(input.Name, maps.Keys(bindings)))...)
+				"A value is given for %q, but the jobspec declares no such variable.%s", input.Name, spec.DidYouMean(input.Name, maps.Keys(bindings)))...)
 		}
 	}
 	ev.variables = make(map[string]cty.Value, len(bindings))

@@ -11,7 +11,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/tacit/tacit/admission/internal/suggest"
 	"github.com/tacit/tacit/admission/spec"
 )
 
@@ -49,8 +48,8 @@ func bind(traversal hcl.Traversal) (*reference, *hcl.Diagnostic) {
 		case r.typ.Kind() == reflect.Interface:
 			r.names, r.free = append(r.names, name), append(r.free, name)
 		case !r.descend(name):
-			known := slices.Sorted(maps.Keys(fieldsOf(r.typ)))
-			return nil, invalid(next.SourceRange(), "Unknown field", "%s has no field %q.%s", r, name, suggest.Closest(name, known))
+			known := maps.Keys(fieldsOf(r.typ))
+			return nil, invalid(next.SourceRange(), "Unknown field", "%s has no field %q.%s", r, name, spec.DidYouMean(name, known))
 		}
 	}
 	return r, nil
@@ -72,7 +71,7 @@ func bindBlock(traversal hcl.Traversal) (*reference, *hcl.Diagnostic) {
 		known = append(known, kind.String())
 	}
 	return nil, invalid(traversal[0].SourceRange(), "Unknown variable",
-		"A rule cannot read %q.%s It can read: %s.", root, suggest.Closest(root, known), strings.Join(known, ", "))
+		"A rule cannot read %q.%s It can read: %s.", root, spec.DidYouMean(root, slices.Values(known)), strings.Join(known, ", "))
 }
 
 // descend extends the reference by one field, index or key.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agext/levenshtein"
 	"github.com/urfave/cli/v3"
 
+	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/cmd/tacit/internal/console"
 )
 
@@ -101,12 +101,7 @@ func examples(lines ...string) string {
 
 // suggestion offers the known word that a mistyped one most resembles.
 func suggestion(typed string, known []string) string {
-	best, least := "", 3
-	for _, word := range known {
-		if distance := levenshtein.Distance(typed, word, nil); distance < least {
-			best, least = word, distance
-		}
-	}
+	best := spec.Closest(typed, slices.Values(known))
 	if best == "" {
 		return ""
 	}

@@ -1,0 +1,42 @@
+package spec
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// DidYouMean returns a sentence for the end of a diagnostic's Detail, with a
+// space before it, that offers the [Closest] name. It is empty if there is none.
+func DidYouMean(typed string, known iter.Seq[string]) string {
+	if name := Closest(typed, known); name != "" {
+		return fmt.Sprintf(" Did you mean %q?", name)
+	}
+	return ""
+}
+
+// Closest returns the known name that is most like a mistyped one, whatever
+// their order. It is empty if none is close, or if there are too many to search.
+func Closest(typed string, known iter.Seq[string]) (best string) {
+	const longestName, mostNames = 64, 400
+	if len(typed) > longestName {
+		return ""
+	}
+	typed = strings.ToLower(typed)
+	fewest, seen := min(2, (len(typed)+1)/2), 0 // two edits turn a short name into any other
+	for name := range known {
+		if seen++; seen > mostNames {
+			return ""
+		}
+		if max(len(name)-len(typed), len(typed)-len(name)) > fewest {
+			continue
+		}
+		edits := levenshtein.Distance(typed, strings.ToLower(name), nil)
+		if edits < fewest || edits == fewest && (best == "" || name < best) {
+			best, fewest = name, edits
+		}
+	}
+	return best
+}

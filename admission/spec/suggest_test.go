@@ -1,0 +1,22 @@
+package spec_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/tacit/tacit/admission/spec"
+)
+
+func TestClosestOffersOnlyALikelyName(t *testing.T) {
+	known := []string{"work_dir", "ports", "parts", "l"}
+	for typed, want := range map[string]string{
+		"workdir": "work_dir", "WORK_DIR": "work_dir", "prots": "parts", "port": "ports", "zz": "", "command": "", "": "",
+	} {
+		for range 2 {
+			if got := spec.Closest(typed, slices.Values(known)); got != want {
+				t.Errorf("Closest(%q) among %q is %q, want %q", typed, known, got, want)
+			}
+			slices.Reverse(known)
+		}
+	}
+}
