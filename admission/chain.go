@@ -35,7 +35,7 @@ type Chain []Hook
 // NewChain returns the standard hooks.
 func NewChain(config Config) Chain {
 	return Chain{
-		{Name: "validate", Run: validity},
+		{Name: "validate", Run: config.validity},
 		{Name: "driver-config", Run: config.driverConfig},
 		{Name: "capabilities", Run: config.catalogue().Derive},
 		{Name: "runner", Run: config.runner},
@@ -103,6 +103,9 @@ func distinct(constraints []spec.Constraint) []spec.Constraint {
 }
 
 // validity gives the verdict of a Nomad server.
-func validity(job *spec.Job) ([]spec.Constraint, spec.Diagnostics) {
-	return nil, validate.Job(job)
+func (c Config) validity(job *spec.Job) ([]spec.Constraint, spec.Diagnostics) {
+	return nil, validate.Job(job, validate.Ceilings{
+		Priority: cmp.Or(c.MaxPriority, validate.Stock.Priority),
+		Count:    cmp.Or(c.MaxCount, validate.Stock.Count),
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tacit/tacit/admission/capability"
+	"github.com/tacit/tacit/admission/internal/validate"
 )
 
 // Config is the operator's say in admission. Its zero value is the default.
@@ -22,6 +23,10 @@ type Config struct {
 
 	// WarnUnknownOptions turns the error for an unknown driver option into a warning.
 	WarnUnknownOptions bool
+
+	// MaxPriority and MaxCount are a Nomad server's job_max_priority and
+	// job_max_count. Zero means Nomad's default: 100 and 50,000.
+	MaxPriority, MaxCount int
 }
 
 // Profile is a named target that the operator defines for jobs to use.
@@ -45,12 +50,25 @@ func (p Profile) Validate() error {
 	return errors.Join(errs...)
 }
 
-// Validate reports faulty profiles, and more than one default profile.
+// The highest that the ceilings can be raised.
+const (
+	highestPriority = 32766
+	highestCount    = 1_000_000_000
+)
+
+// Validate reports ceilings out of range, faulty profiles, and more than one
+// default profile.
 func (c Config) Validate() error {
 	var (
 		errs     []error
 		defaults []string
 	)
+	if p := c.MaxPriority; p != 0 && (p < validate.Stock.Priority || p > highestPriority) {
+		errs = append(errs, fmt.Errorf("max_priority is %d; use %d to %d", p, validate.Stock.Priority, highestPriority))
+	}
+	if c.MaxCount < 0 || c.MaxCount > highestCount {
+		errs = append(errs, fmt.Errorf("max_count is %d; use 1 to %d", c.MaxCount, highestCount))
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Profiles)) {
 		if err := c.Profiles[name].Validate(); err != nil {
 			errs = append(errs, fmt.Errorf("profile %q: %w", name, err))

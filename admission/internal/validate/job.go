@@ -9,12 +9,6 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 )
 
-// The ceilings of a server with the stock configuration.
-const (
-	maxPriority   = 100
-	maxTotalCount = 50_000
-)
-
 func (c *checker) isType(types ...string) bool { return slices.Contains(types, *c.job.Type) }
 
 func (c *checker) isBatch() bool   { return c.isType(nomad.JobTypeBatch, nomad.JobTypeSysbatch) }
@@ -24,8 +18,8 @@ func (c *checker) checkJob(at place) {
 	job := c.job
 	c.checkJobNames(at)
 	c.oneOf(at.field("Type"), "job type", *job.Type, nomad.JobTypeService, nomad.JobTypeBatch, nomad.JobTypeSystem, nomad.JobTypeSysbatch)
-	if p := *job.Priority; p < 1 || p > maxPriority {
-		c.refuse(at.field("Priority"), "Priority out of range", "priority is %d. Use a number from 1 to %d.", p, maxPriority)
+	if p := *job.Priority; p < 1 || p > c.ceilings.Priority {
+		c.refuse(at.field("Priority"), "Priority out of range", "priority is %d. Use a number from 1 to %d, the operator's max_priority.", p, c.ceilings.Priority)
 	}
 	for i, datacenter := range job.Datacenters {
 		c.require(at.item("Datacenters", i), "datacenter name", datacenter, `Name a datacenter, or use "*" for all.`)
@@ -68,15 +62,15 @@ func (c *checker) checkGroups(at place) {
 	if len(groups) == 0 {
 		c.refuse(at.field("TaskGroups"), "Job has no groups", "Add a group with at least one task.")
 	}
-	names, total := set[string]{}, 0
+	names, total, most := set[string]{}, 0, c.ceilings.Count
 	for i, g := range groups {
 		at := at.item("TaskGroups", i)
 		if names.repeats(*g.Name) {
 			c.refuse(at.field("Name"), "Duplicate group", "An earlier group is also named %q. Rename one.", *g.Name)
 		}
-		if total <= maxTotalCount {
-			if total += min(max(*g.Count, 0), maxTotalCount+1); total > maxTotalCount {
-				c.refuse(at.field("Count"), "Too many allocations", "The counts of a job's groups may add up to %d. Lower them or split the job.", maxTotalCount)
+		if total <= most {
+			if total += min(max(*g.Count, 0), most+1); total > most {
+				c.refuse(at.field("Count"), "Too many allocations", "The counts of a job's groups may add up to %d, the operator's max_count. Lower them or split the job.", most)
 			}
 		}
 		c.checkGroup(at, g)

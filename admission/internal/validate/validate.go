@@ -21,10 +21,19 @@ const (
 	maxQuoted   = 512  // characters of a value that a finding repeats
 )
 
+// Ceilings are the limits that an operator can change on a server.
+type Ceilings struct {
+	Priority int
+	Count    int // of all of a job's groups together
+}
+
+// Stock are the ceilings of a server with the stock configuration.
+var Stock = Ceilings{Priority: 100, Count: 50_000}
+
 // Job returns every fault of a job that has passed Structure and has its
 // defaults.
-func Job(job *spec.Job) spec.Diagnostics {
-	c := checker{job: job}
+func Job(job *spec.Job, ceilings Ceilings) spec.Diagnostics {
+	c := checker{job: job, ceilings: ceilings}
 	c.checkJob(place{})
 	return c.diags
 }
@@ -32,6 +41,7 @@ func Job(job *spec.Job) spec.Diagnostics {
 // checker collects the findings about one job.
 type checker struct {
 	job              *spec.Job
+	ceilings         Ceilings
 	diags            spec.Diagnostics
 	errors, warnings int
 }

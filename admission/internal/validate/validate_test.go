@@ -66,7 +66,7 @@ func check(job *spec.Job) spec.Diagnostics {
 	if diags.HasErrors() {
 		return diags
 	}
-	return validate.Trace(job, append(diags, validate.Job(job.WithDefaults())...))
+	return validate.Trace(job, append(diags, validate.Job(job.WithDefaults(), validate.Stock)...))
 }
 
 func run(t *testing.T, rows []row) {
@@ -164,7 +164,7 @@ func BenchmarkSoundJob(b *testing.B) {
 	})
 	b.Run("Job", func(b *testing.B) {
 		for b.Loop() {
-			validate.Job(stored)
+			validate.Job(stored, validate.Stock)
 		}
 	})
 }

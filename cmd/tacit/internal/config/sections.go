@@ -59,11 +59,18 @@ func single[T any](blockType string, set func(*Config, T) error) section {
 type admissionBlock struct {
 	RefuseUnplaceable  bool `hcl:"refuse_unplaceable,optional"`
 	WarnUnknownOptions bool `hcl:"warn_unknown_options,optional"`
+	MaxPriority        int  `hcl:"max_priority,optional"`
+	MaxCount           int  `hcl:"max_count,optional"`
 }
 
 func (c *Config) setAdmission(block admissionBlock) error {
-	c.Policy.Admission.RefuseUnplaceable = block.RefuseUnplaceable
-	c.Policy.Admission.WarnUnknownOptions = block.WarnUnknownOptions
+	config := c.Policy.Admission
+	config.RefuseUnplaceable, config.WarnUnknownOptions = block.RefuseUnplaceable, block.WarnUnknownOptions
+	config.MaxPriority, config.MaxCount = block.MaxPriority, block.MaxCount
+	if err := config.Validate(); err != nil {
+		return err
+	}
+	c.Policy.Admission = config
 	return nil
 }
 
