@@ -93,6 +93,11 @@ func TestAJobspecReadsNothingOfTheServers(t *testing.T) {
 	}
 }
 
+func TestParseTakesValuesForUndeclaredVariables(t *testing.T) {
+	h := admitting(new(*api.Submission))
+	want(t, call(h, "PUT", "/v1/jobs/parse", `{"JobHCL": "job \"j\" {}", "Variables": "other = 1"}`), 200, `"ID":"j"`)
+}
+
 func TestTheNamespaceIsSettledAsNomadDoes(t *testing.T) {
 	var s *api.Submission
 	h := admitting(&s)

@@ -25,6 +25,7 @@ func (in *Intake) serveParse(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	opts := parseOptions(Query(r), in.Policy().Limits)
+	opts.Lenient = true // as on a Nomad server
 	if request.Variables != "" {
 		opts.VarFiles = []hcl.Source{{Name: "Variables", Data: []byte(request.Variables)}}
 	}

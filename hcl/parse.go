@@ -26,6 +26,10 @@ type Options struct {
 	VarFiles []Source
 	Env      []string
 
+	// Lenient makes a warning of a value for a variable that the job does not
+	// declare, so that several jobs can share a variable file.
+	Lenient bool
+
 	// Workspace is the value of workspace.name. The default is "default".
 	Workspace string
 
@@ -80,7 +84,9 @@ func Parse(src []byte, opts Options) (*File, spec.Diagnostics) {
 	p := parser{
 		opts:    opts,
 		sources: []Source{{opts.Filename, text}},
-		ev:      &eval.Evaluator{Meter: opts.Limits.meter(), Workspace: cmp.Or(opts.Workspace, "default"), Files: opts.Files},
+		ev: &eval.Evaluator{
+			Meter: opts.Limits.meter(), Workspace: cmp.Or(opts.Workspace, "default"), Files: opts.Files, Lenient: opts.Lenient,
+		},
 	}
 	file := p.parse(p.sources[0])
 	if diags = p.findings(); diags.HasErrors() {

@@ -23,6 +23,7 @@ type Evaluator struct {
 	Source    []byte // of the jobspec, if it is in native syntax
 	Workspace string
 	Files     bool // functions may use the file system
+	Lenient   bool // a value for an undeclared variable is only a warning
 
 	// Ambient is set to the text of each ambient input that a variable took.
 	Ambient map[string]string

@@ -75,7 +75,11 @@ func (ev *Evaluator) SetVariables(declared []Variable, inputs []Input) hcl.Diagn
 				ev.Ambient[input.Name] = input.Text
 			}
 		case !ok && !input.Ambient && ev.Meter.Steps(budget.Diagnostic, input.Range):
-			diags = append(diags, problem.At(input.Range, "Undefined variable",
+			report := problem.At
+			if ev.Lenient {
+				report = problem.Warning
+			}
+			diags = append(diags, report(input.Range, "Undefined variable",
 				"A value is given for %q, but the jobspec declares no such variable.%s", input.Name, spec.DidYouMean(input.Name, maps.Keys(bindings)))...)
 		}
 	}

@@ -95,6 +95,9 @@ func sameJobspec(cmd *cli.Command) string {
 			words = append(words, "-"+name, shellWord(value))
 		}
 	}
+	if !cmd.Bool("hcl2-strict") {
+		words = append(words, "-hcl2-strict=false")
+	}
 	for _, name := range []string{"var-file", "var"} {
 		for _, value := range cmd.StringSlice(name) {
 			words = append(words, "-"+name, shellWord(value))

@@ -21,13 +21,17 @@ func jobspecFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
 		&cli.StringSliceFlag{Name: "var", Usage: "set a variable, as `NAME=VALUE`; NOMAD_VAR_<name> does too"},
 		&cli.StringSliceFlag{Name: "var-file", TakesFile: true, Usage: "read variables from `FILE`"},
+		&cli.BoolFlag{Name: "hcl2-strict", Value: true, Usage: "refuse a value for an undeclared variable; -hcl2-strict=false only warns"},
 		&cli.StringFlag{Name: "workspace", Sources: cli.EnvVars("TACIT_WORKSPACE"), Usage: "the `NAME` that workspace.name stands for"},
 	)
 }
 
 // parseOptions reads the flags of jobspecFlags.
 func parseOptions(cmd *cli.Command) (hcl.Options, error) {
-	opts := hcl.Options{Vars: cmd.StringSlice("var"), Env: os.Environ(), Workspace: cmd.String("workspace"), Files: true}
+	opts := hcl.Options{
+		Vars: cmd.StringSlice("var"), Env: os.Environ(), Lenient: !cmd.Bool("hcl2-strict"),
+		Workspace: cmd.String("workspace"), Files: true,
+	}
 	for _, setting := range opts.Vars {
 		if name, _, ok := strings.Cut(setting, "="); !ok || name == "" {
 			return opts, usageErrorf(cmd, "-var takes NAME=VALUE, not %q", setting)
