@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/gohcl"
@@ -103,6 +104,28 @@ func (d *draft) define(block *hcl.Block, name string, pattern *regexp.Regexp) bo
 	}
 	d.defined[key] = block.DefRange
 	return true
+}
+
+// content reads a block's body, and answers what it does not take with what it does.
+func (d *draft) content(block *hcl.Block, schema *hcl.BodySchema) *hcl.BodyContent {
+	content, diags := block.Body.Content(schema)
+	for _, diag := range diags {
+		if strings.HasPrefix(diag.Summary, "Unsupported") {
+			diag.Detail += fmt.Sprintf(" This %s block takes %s.", block.Type, strings.Join(namesIn(schema), ", "))
+		}
+	}
+	d.note(diags)
+	return content
+}
+
+func namesIn(schema *hcl.BodySchema) (names []string) {
+	for _, attr := range schema.Attributes {
+		names = append(names, attr.Name)
+	}
+	for _, block := range schema.Blocks {
+		names = append(names, block.Type+" {...}")
+	}
+	return names
 }
 
 // set decodes a constant attribute into target, if it is there and sound.

@@ -93,6 +93,18 @@ func TestOperatorsExtendTheCatalogue(t *testing.T) {
 			"an option laid over a built-in driver", `driver "raw_exec" {;options = { work_dir = { type = string, versions = ">= 1.8.9" } };}`,
 			workDir, []string{gated + ">= 1.8.9 ${attr.nomad.version}"},
 		},
+		{
+			"an option's versions alone", `driver "raw_exec" {;options = { work_dir = { versions = ">= 1.8.9" } };}`,
+			config("raw_exec", `command = "c";work_dir = []`), []string{gated + ">= 1.8.9 ${attr.nomad.version}", "error: Wrong type of driver option"},
+		},
+		{
+			"an option made required keeps its versions", `driver "raw_exec" {;options = { work_dir = { required = true } };}`,
+			workDir, []string{gated + ">= 1.9.2 ${attr.nomad.version}"},
+		},
+		{
+			"a block indexed as in a job's JSON", `rule "root" {;when = task.config.auth[0].username == "root";deny = "Not as root.";}`,
+			config("docker", `image = "i";auth { username = "root" }`), []string{"error: Denied by rule (root)"},
+		},
 		{"an option that loses its versions", `driver "raw_exec" {;options = { work_dir = string };}`, workDir, nil},
 		{"a driver switched off", `driver "raw_exec" { enabled = false }`, config("raw_exec", "work_dir = 1;typo = 1"), nil},
 		{"a rule switched off", `rule "nomad-raw-exec-work-dir" { enabled = false }`, workDir, nil},
@@ -178,6 +190,7 @@ func TestABadConfigurationNamesItsLine(t *testing.T) {
 		{requiring + `attribute = "kernel.name";value = "linux";};}`, 3, "attr.kernel.name"},
 		{requiring + `attribute = "meta.a";operator = "~";value = "b";};}`, 3, "Invalid constraint"},
 		{`rule "vault" { enabled = false };rule "nomad-vault" { enabled = true }`, 2, "Duplicate rule"},
+		{rule + `when = true;constraint {};}`, 3, "require {...}"},
 		{`rule "valut" { enabled = false }`, 1, `Did you mean "vault"?`},
 		{`rule "a b" { enabled = false }`, 1, "Invalid name"},
 		{`driver "d" {;options = {;a = "string";};}`, 3, "Invalid type"},

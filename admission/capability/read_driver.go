@@ -23,8 +23,7 @@ func (d *draft) readDriver(block *hcl.Block) {
 	if !d.define(block, name, driverPattern) {
 		return
 	}
-	content, diags := block.Body.Content(driverSchema)
-	d.note(diags)
+	content := d.content(block, driverSchema)
 	attrs := content.Attributes
 	if d.drivers[name] == nil {
 		d.drivers[name] = &driver{name: name}
@@ -99,16 +98,19 @@ func (d *draft) readOptions(expr hcl.Expression, base *schema, at optionPath) *s
 	return s
 }
 
-// readOption reads a bare type, or an object that also says more.
+// readOption reads a bare type, or an object that also says more. With a type
+// it replaces the option of that name; without one it amends it.
 func (d *draft) readOption(expr hcl.Expression, siblings *schema, at optionPath) option {
 	name, label := at.names[len(at.names)-1], ruleName(at.capability())
 	o := option{nested: siblings.options[name].nested}
-	if i := d.find(label); i >= 0 && d.rules[i].clauses[0].when == nil {
-		d.rules = slices.Delete(d.rules, i, i+1) // the versions that it had before
-	}
 	fields := []*hcl.Attribute{{Name: "type", Expr: expr}}
 	if _, diags := hcl.ExprMap(expr); !diags.HasErrors() {
 		fields = d.fields(expr)
+	}
+	if known, ok := siblings.options[name]; ok && !hasField(fields, "type") {
+		o = known
+	} else if i := d.find(label); i >= 0 && d.rules[i].clauses[0].when == nil {
+		d.rules = slices.Delete(d.rules, i, i+1) // the versions that it had before
 	}
 	for _, field := range fields {
 		switch field.Name {
@@ -136,7 +138,7 @@ func (d *draft) readOption(expr hcl.Expression, siblings *schema, at optionPath)
 		d.refuse(expr.Range(), "Missing type", "Give option %q a type, such as type = string.", name)
 	case isBlock && o.nested == nil:
 		d.refuse(expr.Range(), "Missing options", "Option %q is a block. List its own options, or give it the type any.", name)
-	case !isBlock && slices.ContainsFunc(fields, func(f *hcl.Attribute) bool { return f.Name == "options" }):
+	case !isBlock && hasField(fields, "options"):
 		d.refuse(expr.Range(), "Options outside a block", "Option %q has options of its own, so give it the type block or list(block).", name)
 	}
 	return o
@@ -185,12 +187,16 @@ func (d *draft) fields(expr hcl.Expression) (fields []*hcl.Attribute) {
 		if field.Name == "" && !d.set(&hcl.Attribute{Expr: pair.Key}, &field.Name) {
 			continue
 		}
-		if slices.ContainsFunc(fields, func(f *hcl.Attribute) bool { return f.Name == field.Name }) {
+		if hasField(fields, field.Name) {
 			d.refuse(field.NameRange, "Duplicate key", "%q is already listed. Remove one.", field.Name)
 		}
 		fields = append(fields, field)
 	}
 	return fields
+}
+
+func hasField(fields []*hcl.Attribute, name string) bool {
+	return slices.ContainsFunc(fields, func(f *hcl.Attribute) bool { return f.Name == name })
 }
 
 // versionNeed completes a need with the range of versions in attr.

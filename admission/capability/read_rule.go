@@ -36,8 +36,7 @@ func (d *draft) readRule(block *hcl.Block, driver string) {
 		return
 	}
 	faults := len(d.diags)
-	content, diags := block.Body.Content(ruleSchema)
-	d.note(diags)
+	content := d.content(block, ruleSchema)
 
 	r, first := &rule{name: ruleName(label), label: label, driver: driver, builtin: d.builtin}, d.readClause(content)
 	if first.when != nil {
@@ -86,8 +85,7 @@ func (d *draft) amend(block *hcl.Block, name string, change clause) *rule {
 // readAlso reads a further trigger. Without an effect of its own it has the
 // first one's, and that one's reason too unless it gives another.
 func (d *draft) readAlso(block *hcl.Block, first clause) clause {
-	content, diags := block.Body.Content(clauseSchema)
-	d.note(diags)
+	content := d.content(block, clauseSchema)
 	c := d.readClause(content)
 	if c.when == nil {
 		d.refuse(block.DefRange, "Missing condition", `An also block needs a "when".`)
@@ -121,8 +119,7 @@ func (d *draft) readClause(content *hcl.BodyContent) clause {
 
 func (d *draft) readNeed(block *hcl.Block) (n need) {
 	faults := len(d.diags)
-	content, diags := block.Body.Content(requireSchema)
-	d.note(diags)
+	content := d.content(block, requireSchema)
 	attrs := content.Attributes
 	capability, version := attrs["capability"], attrs["version"]
 	switch {

@@ -196,8 +196,11 @@ func (r *reference) value(s *Scope) (_ cty.Value, found bool) {
 }
 
 // member steps into a free-form value. A name reaches through a list of one
-// object, which is how a block is stored.
+// object, which is how a block is stored, and a lone block is its own first.
 func member(value cty.Value, name string) (cty.Value, bool) {
+	if t := value.Type(); name == "0" && t.IsObjectType() && !t.HasAttribute(name) {
+		return value, true
+	}
 	if _, err := strconv.Atoi(name); err != nil && value.Type().IsTupleType() && value.LengthInt() == 1 {
 		value = value.Index(cty.Zero)
 	}
