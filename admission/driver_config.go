@@ -44,8 +44,7 @@ func (c Config) excuseUnknownOptions(job *spec.Job, diags spec.Diagnostics, node
 		}
 		driver := driverAt(job, d.Path)
 		newer, ok := c.catalogue().Newer(driver)
-		running := spec.Constraint{LTarget: "${attr.driver." + driver + "}", Operand: "is_set"}
-		if ok && nodes.Passing(newer).IntersectionCardinality(nodes.Passing(running)) > 0 {
+		if ok && nodes.Passing(newer).IntersectionCardinality(nodes.Running(driver)) > 0 {
 			diags[i].Severity = spec.Warning
 			diags[i].Detail += fmt.Sprintf(" It is let through because a %s newer than the catalogue is in use, which may have it.", driver)
 		}

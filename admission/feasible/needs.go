@@ -16,8 +16,8 @@ import (
 // The names of the standing checks that every group has.
 const (
 	CheckStatus     = "node status"
-	CheckDatacenter = "datacenter"
-	CheckPool       = "node pool"
+	checkDatacenter = "datacenter"
+	checkPool       = "node pool"
 	CheckNamespace  = "namespace"
 )
 
@@ -142,11 +142,11 @@ func equals(column, text string) condition {
 func (n *Needs) addLocation(job *spec.Job) {
 	n.addStanding(CheckStatus, ready, equals(statusFact, ready))
 	if dcs := job.Datacenters; len(dcs) > 0 && !slices.Contains(dcs, "*") {
-		n.addStanding(CheckDatacenter, strings.Join(dcs, " or "),
+		n.addStanding(checkDatacenter, strings.Join(dcs, " or "),
 			condition{left: targetDatacenter, operand: operandGlobs, right: strings.Join(dcs, "\n")})
 	}
 	if pool := cmp.Or(spec.Value(job.NodePool), nomad.NodePoolDefault); pool != nomad.NodePoolAll {
-		n.addStanding(CheckPool, pool, equals(targetPool, pool))
+		n.addStanding(checkPool, pool, equals(targetPool, pool))
 	}
 	namespace := cmp.Or(spec.Value(job.Namespace), nomad.DefaultNamespace)
 	n.addStanding(CheckNamespace, namespace,

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/bits-and-blooms/bitset"
+	nomad "github.com/hashicorp/nomad/api"
 
 	"github.com/tacit/tacit/admission/spec"
 )
@@ -57,6 +58,11 @@ func (v View) Lookup(pos uint, target string) (string, bool) {
 
 // Passing returns the nodes that pass one constraint, whatever their status.
 func (v View) Passing(c spec.Constraint) *bitset.BitSet { return v.ix.passing(conditionOf(c)).Clone() }
+
+// Running returns the nodes that have detected a driver, healthy or not.
+func (v View) Running(driver string) *bitset.BitSet {
+	return v.ix.passing(condition{left: driverFact + driver, operand: nomad.ConstraintRegex, right: "^(un)?" + healthy}).Clone()
+}
 
 // Feasible returns the nodes that meet the needs.
 func (v View) Feasible(needs *Needs) *bitset.BitSet {
