@@ -59,7 +59,11 @@ func affordAPIJSON(src Source, meter *budget.Meter) bool {
 
 func (p *parser) apiJob(src Source) (*spec.Job, hcl2.Diagnostics) {
 	if len(p.opts.Vars)+len(p.opts.VarFiles) > 0 {
-		return nil, problem.At(fileStart(src.Name), "Variables need HCL", "This job is API JSON, which has no variables. Leave out -var and -var-file.")
+		const summary, detail = "Variables need HCL", "This job is API JSON, which has no variables. Leave out -var and -var-file."
+		if !p.opts.Lenient {
+			return nil, problem.At(fileStart(src.Name), summary, detail)
+		}
+		p.report(problem.Warning(fileStart(src.Name), summary, detail))
 	}
 	if !affordAPIJSON(src, p.ev.Meter) {
 		return nil, nil

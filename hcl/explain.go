@@ -41,6 +41,8 @@ func foreign(text []byte, d *hcl2.Diagnostic, line string) (summary, detail stri
 		return "Unresolved merge conflict", "Choose one side, and remove the conflict's markers."
 	case strings.HasPrefix(trimmed, "```"):
 		return "Markdown fence", "Remove the lines of backticks around the text."
+	case r == '\x1b':
+		return "Terminal escape code", "The text was saved with a terminal's colours. Write it again without them."
 	case r >= utf8.RuneSelf && unicode.In(r, unicode.Z, unicode.Cf):
 		return "Invalid character", fmt.Sprintf("This line holds %U, which is invisible or looks like a space. Delete it, or type a plain space.", r)
 	case r == '<' && patterns().paddedHeredoc.MatchString(line):

@@ -78,6 +78,7 @@ func TestForeignFilesAreNamed(t *testing.T) {
 		{inJob("region =\u00a0\"a\""), "line 2: Invalid character: This line holds U+00A0"},
 		{inJob("<<<<<<< HEAD\nregion = \"a\"\n=======\n>>>>>>> main"), "line 2: Unresolved merge conflict"},
 		{"```hcl\n" + inJob("") + "```\n", "line 1: Markdown fence"},
+		{"\x1b[32m" + inJob(""), "line 1: Terminal escape code"},
 		{withValue("<<E \na\nE"), "line 5: Text after a heredoc's marker"},
 		{"// exported\n{\n\"ID\": \"j\"\n}", "line 2: JSON after other text"},
 		{"{\n// exported\n\"ID\": \"j\"\n}", "JSON has no comments"},

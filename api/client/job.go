@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"strconv"
 
 	nomad "github.com/hashicorp/nomad/api"
 
@@ -18,8 +19,16 @@ type RegisterOptions struct {
 	// means that there must be none.
 	CheckIndex *uint64
 
-	PreserveCounts bool
-	EvalPriority   int
+	PreserveCounts    bool
+	PreserveResources bool
+	EvalPriority      int
+}
+
+// StopOptions are the choices that go with stopping a job.
+type StopOptions struct {
+	Purge           bool // also forget the job
+	NoShutdownDelay bool
+	EvalPriority    int
 }
 
 // Registration is the reply to Register.
@@ -73,11 +82,12 @@ func (c *Client) Register(ctx context.Context, job *spec.Job, opts RegisterOptio
 		nomad.JobRegisterRequest
 		Job *spec.Job
 	}{nomad.JobRegisterRequest{
-		Submission:     opts.Submission,
-		EnforceIndex:   opts.CheckIndex != nil,
-		JobModifyIndex: spec.Value(opts.CheckIndex),
-		PreserveCounts: opts.PreserveCounts,
-		EvalPriority:   opts.EvalPriority,
+		Submission:        opts.Submission,
+		EnforceIndex:      opts.CheckIndex != nil,
+		JobModifyIndex:    spec.Value(opts.CheckIndex),
+		PreserveCounts:    opts.PreserveCounts,
+		PreserveResources: opts.PreserveResources,
+		EvalPriority:      opts.EvalPriority,
 	}, job}
 	reply := new(Registration)
 	return reply, c.Put(ctx, "/v1/jobs", request, reply)
@@ -94,11 +104,18 @@ func (c *Client) Plan(ctx context.Context, job *spec.Job, verbose bool) (*Plan, 
 	return plan, c.Put(ctx, fmt.Sprintf("%s/plan?verbose=%t", jobPath(spec.Value(job.ID)), verbose), request, plan)
 }
 
-// Stop stops a job, and with purge forgets it. It returns the id of the
-// evaluation that does the work, if there is one.
-func (c *Client) Stop(ctx context.Context, id string, purge bool) (evalID string, err error) {
+// Stop stops a job. It returns the id of the evaluation that does the work, if
+// there is one.
+func (c *Client) Stop(ctx context.Context, id string, opts StopOptions) (evalID string, err error) {
+	query := url.Values{"purge": {strconv.FormatBool(opts.Purge)}}
+	if opts.NoShutdownDelay {
+		query.Set("no_shutdown_delay", "true")
+	}
+	if opts.EvalPriority != 0 {
+		query.Set("eval_priority", strconv.Itoa(opts.EvalPriority))
+	}
 	var reply nomad.JobDeregisterResponse
-	err = c.Delete(ctx, fmt.Sprintf("%s?purge=%t", jobPath(id), purge), &reply)
+	err = c.Delete(ctx, jobPath(id)+"?"+query.Encode(), &reply)
 	return reply.EvalID, err
 }
 

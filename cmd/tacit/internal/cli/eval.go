@@ -19,7 +19,12 @@ func evalCommand() *cli.Command {
 			ArgsUsage: "EVALUATION",
 			Description: "EVALUATION is an id or the start of one.\n\n" +
 				examples("tacit eval status b3cdd00d", "tacit eval status -verbose b3cdd00d"),
-			Flags:  clientFlags(jsonFlag(), templateFlag(), verboseFlag("add your constraints and the implicit ones, as they were applied")),
+			Flags: clientFlags(
+				&cli.BoolFlag{Name: "monitor", Usage: "follow it as \"job run\" does; exits 2 if some work has to wait"},
+				jsonFlag(),
+				templateFlag(),
+				verboseFlag("add your constraints and the implicit ones, as they were applied"),
+			),
 			Action: evalStatus,
 		}},
 	}
@@ -35,6 +40,11 @@ func evalStatus(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 	c = c.In(eval.Namespace)
+	if cmd.Bool("monitor") {
+		m := newMonitor(cmd, c)
+		err := m.follow(ctx, eval.ID)
+		return m.finish(m.progress, err)
+	}
 	placed, err := c.EvaluationAllocations(ctx, eval.ID)
 	if err != nil {
 		return err

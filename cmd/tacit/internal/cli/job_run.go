@@ -23,7 +23,8 @@ func jobRunCommand() *cli.Command {
 			detachFlag(),
 			&cli.Uint64Flag{Name: "check-index", HideDefault: true, Config: decimal, Usage: "run only if the job's modify index is `N`; 0 for a new job"},
 			&cli.BoolFlag{Name: "preserve-counts", Usage: "keep the stored job's group counts"},
-			&cli.IntFlag{Name: "eval-priority", HideDefault: true, Config: decimal, Usage: "evaluate at priority `N` and not the job's"},
+			&cli.BoolFlag{Name: "preserve-resources", Usage: "keep the stored job's task resources"},
+			evalPriorityFlag(),
 			&cli.BoolFlag{Name: "output", Usage: "print the job as \"job parse\" does, and submit nothing"},
 			jsonFlag(),
 			verboseFlag("print whole ids"),
@@ -45,9 +46,10 @@ func runJob(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 	opts := client.RegisterOptions{
-		Submission:     file.submission(),
-		PreserveCounts: cmd.Bool("preserve-counts"),
-		EvalPriority:   cmd.Int("eval-priority"),
+		Submission:        file.submission(),
+		PreserveCounts:    cmd.Bool("preserve-counts"),
+		PreserveResources: cmd.Bool("preserve-resources"),
+		EvalPriority:      cmd.Int("eval-priority"),
 	}
 	if cmd.IsSet("check-index") {
 		opts.CheckIndex = new(cmd.Uint64("check-index"))

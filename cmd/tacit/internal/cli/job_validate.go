@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	nomad "github.com/hashicorp/nomad/api"
 	"github.com/urfave/cli/v3"
 
 	"github.com/tacit/tacit/cmd/tacit/internal/lint"
@@ -30,6 +31,7 @@ func jobValidateCommand() *cli.Command {
 			verboseFlag("list every constraint, and every failure of every node"),
 			&cli.BoolFlag{Name: "json", Usage: "print one JSON report a line; short for -format json"},
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "print in `FORMAT`: text, json, github or sarif"},
+			connectionFlag("namespace", "NAMESPACE", "the `NAME` of the namespace of a job that names none"),
 			&cli.StringFlag{Name: "address", Hidden: true}, // as "nomad job validate" takes it
 		), credentialFlags()...),
 		Action: validate,
@@ -88,7 +90,11 @@ func newLinter(ctx context.Context, cmd *cli.Command) (*lint.Linter, error) {
 	}
 	nodes, err := loadIndex(ctx, cmd)
 	opts.Limits = policy.Limits
-	return &lint.Linter{Parse: opts, Admission: policy.Admission, Nodes: nodes}, err
+	linter := &lint.Linter{Parse: opts, Admission: policy.Admission, Nodes: nodes}
+	if name := cmd.String("namespace"); name != nomad.AllNamespacesNamespace {
+		linter.Namespace = name
+	}
+	return linter, err
 }
 
 func tallyResult(tally *view.Tally, result lint.Result) {

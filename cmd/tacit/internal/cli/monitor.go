@@ -23,6 +23,10 @@ func detachFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "detach", Usage: "print the evaluation's id and do not follow it"}
 }
 
+func evalPriorityFlag() cli.Flag {
+	return &cli.IntFlag{Name: "eval-priority", HideDefault: true, Config: decimal, Usage: "evaluate at priority `N` and not the job's"}
+}
+
 // progress is what a monitor saw last.
 type progress struct {
 	Evaluation  *spec.Evaluation            `json:",omitempty"`

@@ -16,6 +16,7 @@ import (
 type Linter struct {
 	Parse     hcl.Options
 	Admission admission.Config
+	Namespace string          // of a job that names none
 	Nodes     *feasible.Index // nil when none are consulted
 	Verdicts  bool            // whether reports list each node
 }
@@ -77,6 +78,9 @@ func (l *Linter) check(chain admission.Chain, f file) Result {
 	if diags.HasErrors() {
 		result.Report = spec.NewReport(diags, nil, nil)
 		return result
+	}
+	if spec.Value(parsed.Job.Namespace) == "" && l.Namespace != "" {
+		parsed.Job.Namespace = new(l.Namespace)
 	}
 	report := l.Admission.Report(chain.Admit(parsed.Job), l.Nodes, l.Verdicts)
 	parsed.Locate(report.Diagnostics)

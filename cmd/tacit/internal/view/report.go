@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -124,14 +125,31 @@ func (v View) Implicit(all []spec.Constraint) {
 		v.Indented().Table([]string{"NAME", "SCOPE", "REQUIRES", "REASON"}, rows)
 		return
 	}
+	header := []string{"NAME", "REQUIRES", "REASON"}
+	severalGroups := len(groupNames(all)) > 1 // then a task's name may not say which is meant
+	if severalGroups {
+		header = slices.Insert(header, 1, "GROUPS")
+	}
 	for _, same := range groupBy(all, func(c spec.Constraint) string { return c.Name + " " + c.Expression() }) {
 		c := same[0]
 		if len(same) > 1 {
 			c.Reason += fmt.Sprintf(" (and %d more)", len(same)-1)
 		}
-		rows = append(rows, console.Row{console.Cyan(c.Name), v.clip(requirement(c), 60), c.Reason})
+		row := console.Row{console.Cyan(c.Name)}
+		if severalGroups {
+			row = append(row, v.some(groupNames(same), 2))
+		}
+		rows = append(rows, append(row, v.clip(requirement(c), 60), c.Reason))
 	}
-	v.Indented().Table([]string{"NAME", "REQUIRES", "REASON"}, rows)
+	v.Indented().Table(header, rows)
+}
+
+// groupNames lists the groups that constraints bind, with "*" for all.
+func groupNames(all []spec.Constraint) (names []string) {
+	for _, same := range groupBy(all, func(c spec.Constraint) string { return c.Group }) {
+		names = append(names, cmp.Or(same[0].Group, "*"))
+	}
+	return names
 }
 
 // requirement is a constraint's expression without the punctuation.

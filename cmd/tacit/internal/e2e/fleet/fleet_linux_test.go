@@ -141,7 +141,7 @@ func (f *fleet) submit(job string) {
 
 func (f *fleet) stop(job string) {
 	f.Helper()
-	_, err := f.client.Stop(f.Context(), job, false)
+	_, err := f.client.Stop(f.Context(), job, client.StopOptions{})
 	f.must(err)
 }
 
