@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
+	"path"
 	"strings"
 	"sync/atomic"
 
@@ -130,7 +132,18 @@ func (g *Gateway) Fallback(w http.ResponseWriter, r *http.Request) error {
 	if strings.HasPrefix(r.URL.Path, "/v1/tacit/") {
 		return api.Unsupported(r, "the gateway has no such route; agents, pools and snapshots belong to the embedded server")
 	}
+	if tidy := path.Clean(r.URL.Path); carriesJob(tidy) && !carriesJob(r.URL.Path) {
+		// Nomad would redirect too, but a proxy before it might tidy the path
+		// instead, and so let a job in unadmitted.
+		http.Redirect(w, r, (&url.URL{Path: tidy, RawQuery: r.URL.RawQuery}).String(), http.StatusTemporaryRedirect)
+		return nil
+	}
 	return g.nomad.Relay(w, r)
+}
+
+// carriesJob reports whether a job may be sent to a path.
+func carriesJob(route string) bool {
+	return route == "/v1/jobs" || route == "/v1/validate/job" || strings.HasPrefix(route, "/v1/job/")
 }
 
 // Ready implements [api.Backend]. Only Nomad's silence counts: a gateway that

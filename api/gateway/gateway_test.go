@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path"
 	"strings"
 	"sync"
 	"testing"
@@ -186,9 +187,76 @@ func TestOnlyCurrentNodesOfTheJobsRegionRefuseIt(t *testing.T) {
 	register("?region=global", http.StatusBadRequest, "fits no node")
 	register("?region=elsewhere", http.StatusOK, "Nodes not consulted")
 
-	nomad.HandleFunc("GET /v1/nodes", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	nomad.HandleFunc("GET /v1/nodes", func(_ http.ResponseWriter, r *http.Request) {
+		if !r.URL.Query().Has("prefix") { // the caller still may read nodes
+			panic(http.ErrAbortHandler)
+		}
+	})
 	awaitReady(t, url, http.StatusServiceUnavailable)
 	register("", http.StatusOK, "mirror is stale", "fits no node")
+}
+
+func TestNodesAreNoOracleForWhoMayNotReadThem(t *testing.T) {
+	for _, test := range []struct {
+		refuse, mayPlan bool
+		path            string
+		status          int
+		told            bool
+	}{
+		{path: "/v1/validate/job", status: http.StatusOK},
+		{path: "/v1/jobs", mayPlan: true, status: http.StatusOK},
+		{path: "/v1/validate/job", refuse: true, status: http.StatusOK},
+		{path: "/v1/jobs", refuse: true, status: http.StatusForbidden},
+		{path: "/v1/validate/job", refuse: true, mayPlan: true, status: http.StatusOK, told: true},
+		{path: "/v1/jobs", refuse: true, mayPlan: true, status: http.StatusBadRequest, told: true},
+	} {
+		nomad := newNomad(t)
+		nomad.Handle("/", answer("{}"))
+		url := start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Query().Has("prefix") || r.URL.Path == "/v1/job/j/plan" && !test.mayPlan {
+				http.Error(w, "Permission denied", http.StatusForbidden)
+				return
+			}
+			nomad.ServeHTTP(w, r)
+		}), admission.Config{RefuseUnplaceable: test.refuse})
+		awaitReady(t, url, http.StatusOK)
+		status, reply := call(t, http.MethodPut, url+test.path+"?verbose=true", `{"Job": `+novelJob+"}")
+		if status != test.status || strings.Contains(reply, "fits no node") != test.told || strings.Contains(reply, "1.7.7") {
+			t.Errorf("%+v: %d %s", test, status, reply)
+		}
+	}
+}
+
+func TestAServersOwnSettingsAreLeftToIt(t *testing.T) {
+	job := `{"Priority": 150, "Region": "", ` + strings.Replace(novelJob[1:], `"Name": "g"`, `"Name": "g", "Count": 60000`, 1)
+	for want, config := range map[string]admission.Config{"EvalID": {}, "max_priority": {MaxPriority: 120}, "max_count": {MaxCount: 10}} {
+		_, reply := call(t, http.MethodPut, start(t, newNomad(t), config)+"/v1/jobs", `{"Job": `+job+"}")
+		expect(t, reply, want)
+	}
+}
+
+func TestAProxyThatTidiesPathsLetsNoJobPast(t *testing.T) {
+	nomad := newNomad(t)
+	sent := keeping(nomad)
+	url := start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.URL.Path, r.URL.RawPath = path.Clean(r.URL.Path), ""
+		nomad.ServeHTTP(w, r)
+	}), admission.Config{})
+	for _, spelling := range []string{"//v1/jobs", "/v1/jobs/", "/v1/x/..%2Fjobs"} {
+		*sent = ""
+		call(t, http.MethodPut, url+spelling, `{"Job": `+novelJob+"}")
+		expect(t, *sent, "nomad-raw-exec-work-dir")
+	}
+}
+
+func TestARevertBringsItsTokensButNotInTheSource(t *testing.T) {
+	nomad := newNomad(t)
+	sent := keeping(nomad)
+	nomad.Handle("/v1/job/j/versions", answer(`{"Versions": [{"Version": 1}, {"Version": 0, "VaultToken": "", `+novelJob[1:]+"]}"))
+	call(t, http.MethodPut, start(t, nomad, admission.Config{})+"/v1/job/j/revert", `{"JobID": "j", "VaultToken": "hush"}`)
+	if gjson.Get(*sent, "Job.VaultToken").Str != "hush" || strings.Count(*sent, "hush") != 1 {
+		t.Errorf("Nomad was sent %s", *sent)
+	}
 }
 
 func TestStreamsAreNotBuffered(t *testing.T) {

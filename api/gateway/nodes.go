@@ -83,7 +83,13 @@ type nodeReaders struct {
 	expiry  time.Time
 }
 
-const nodeReadersLife = 2 * time.Second
+const (
+	nodeReadersLife = 2 * time.Second
+
+	// nodeReaderWait bounds how long a job waits for an answer that only adds
+	// detail to its report.
+	nodeReaderWait = 3 * time.Second
+)
 
 func (n *nodeReaders) include(ctx context.Context, caller upstream.Caller) bool {
 	identity := caller.Identity()
@@ -98,6 +104,8 @@ func (n *nodeReaders) include(ctx context.Context, caller upstream.Caller) bool 
 		return may
 	}
 
+	ctx, cancel := context.WithTimeout(ctx, nodeReaderWait)
+	defer cancel()
 	err := tryNodes(ctx, caller)
 	if err == nil || client.Status(err) == http.StatusForbidden {
 		n.mu.Lock()

@@ -25,11 +25,11 @@ type reply struct {
 	caller  upstream.Caller
 	query   url.Values
 
-	histories map[[2]string]rawjson.Value // the versions of jobs, by namespace and id
+	lookups map[[2]string]rawjson.Value // what Nomad has said, by namespace and path
 }
 
-// maxHistories bounds the jobs that one reply may cause to be read.
-const maxHistories = 32
+// maxLookups bounds the requests that one reply may cause.
+const maxLookups = 64
 
 // editor is a method of reply.
 type editor func(*reply, rawjson.Value)
@@ -157,24 +157,36 @@ func (out *reply) events(batch rawjson.Value) {
 // jobOf returns the version of its job that was in force when an evaluation was
 // made. The view is empty if Nomad has dropped that version or will not show it.
 func (out *reply) jobOf(eval rawjson.Value) *view {
-	caller := out.caller
-	caller.Namespace = eval.Get("Namespace").Str
-	key := [...]string{caller.Namespace, eval.Get("JobID").Str}
-	history, known := out.histories[key]
-	if !known && len(out.histories) < maxHistories {
-		history, _ = readVersions(out.ctx, caller, key[1]) // the evaluation is worth showing without it
-		if out.histories == nil {
-			out.histories = make(map[[2]string]rawjson.Value)
-		}
-		out.histories[key] = history
-	}
+	namespace, id := eval.Get("Namespace").Str, eval.Get("JobID").Str
 	made := max(eval.Get("CreateIndex").Uint(), eval.Get("JobModifyIndex").Uint())
-	for _, job := range rawjson.Elements(history) {
-		if job.Get("JobModifyIndex").Uint() <= made {
+	inForce := func(job rawjson.Value) bool {
+		return job.IsObject() && job.Get("ID").Str == id && job.Get("JobModifyIndex").Uint() <= made
+	}
+	// Most evaluations are of the current version, a fraction of the history.
+	if job := out.lookUp(namespace, jobPath(id)); inForce(job) {
+		return out.gateway.viewOf(job.Raw)
+	}
+	for _, job := range rawjson.Elements(out.lookUp(namespace, jobPath(id)+"/versions").Get("Versions")) {
+		if inForce(job) {
 			return out.gateway.viewOf(job.Raw)
 		}
 	}
 	return &view{}
+}
+
+// lookUp asks Nomad for what adds to a reply, which is worth showing without it.
+func (out *reply) lookUp(namespace, path string) rawjson.Value {
+	key := [...]string{namespace, path}
+	if _, known := out.lookups[key]; !known && len(out.lookups) < maxLookups {
+		if out.lookups == nil {
+			out.lookups = make(map[[2]string]rawjson.Value)
+		}
+		caller := out.caller
+		caller.Namespace = namespace
+		text, _ := caller.Read(out.ctx, path)
+		out.lookups[key] = rawjson.Parse(text).Root
+	}
+	return out.lookups[key]
 }
 
 // failures names the constraints in the FailedTGAllocs of an evaluation or plan.

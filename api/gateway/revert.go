@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 
 	nomad "github.com/hashicorp/nomad/api"
@@ -23,7 +24,7 @@ func (g *Gateway) revert(w http.ResponseWriter, r *http.Request) error {
 	case g.warnOnly && err != nil:
 		return g.nomad.Relay(w, r)
 	case g.warnOnly:
-		report := g.judge(req, stoppedSystemWork)
+		report := g.judge(req, g.stoppedSystemWork)
 		return g.nomad.RelayEdited(w, r, g.editing(r, func(out *reply, answer rawjson.Value) { out.report(answer, report) }))
 	case err != nil:
 		return err
@@ -57,6 +58,12 @@ func (g *Gateway) revival(r *http.Request) (*request, error) {
 
 	job := rawjson.Parse(g.viewOf(target.Raw).text)
 	job.Set(job.Root, "VersionTag", "null") // a tag belongs to one version
+	secrets, _ := rawjson.Members(rawjson.Parse(string(api.Body(r))).Root, secretFields...)
+	for i, secret := range secrets {
+		if secret.Exists() {
+			job.Set(job.Root, secretFields[i], secret.Raw)
+		}
+	}
 	body := rawjson.Parse("{}")
 	body.Set(body.Root, "Job", string(job.Bytes()))
 	body.Set(body.Root, "Submission", cmp.Or(source, "null"))
@@ -74,10 +81,11 @@ func (g *Gateway) revival(r *http.Request) (*request, error) {
 	return g.newRequest(r, s)
 }
 
-// findVersions returns a job's current version and the one to go back to.
+// findVersions returns a job's current version and the one to go back to. Where
+// Nomad would refuse to revert, the status is the one that it gives: always 500.
 func findVersions(ctx context.Context, caller upstream.Caller, ask nomad.JobRevertRequest) (current, target rawjson.Value, err error) {
-	history, err := readVersions(ctx, caller, ask.JobID)
-	for i, job := range rawjson.Elements(history) {
+	history, err := caller.Read(ctx, jobPath(ask.JobID)+"/versions")
+	for i, job := range rawjson.Elements(rawjson.Parse(history).Root.Get("Versions")) {
 		if i == 0 {
 			current = job
 		}
@@ -89,14 +97,16 @@ func findVersions(ctx context.Context, caller upstream.Caller, ask nomad.JobReve
 	case client.Status(err) == http.StatusForbidden:
 		err = api.Errorf(http.StatusForbidden,
 			"Permission denied: the gateway admits a version before it reverts to it, so the token needs read-job as well as submit-job")
+	case client.Status(err) == http.StatusNotFound:
+		err = fmt.Errorf("job %q not found; check the id and the namespace", ask.JobID)
 	case err != nil:
 		err = asReply(err)
 	case !target.Exists():
-		err = api.Errorf(http.StatusBadRequest, "job %q has no version %d; its history lists those that Nomad keeps", ask.JobID, ask.JobVersion)
+		err = fmt.Errorf("job %q has no version %d; its history lists those that Nomad keeps", ask.JobID, ask.JobVersion)
 	case ask.JobVersion == version:
-		err = api.Errorf(http.StatusBadRequest, "job %q is at version %d already", ask.JobID, version)
+		err = fmt.Errorf("job %q is at version %d already", ask.JobID, version)
 	case ask.EnforcePriorVersion != nil && *ask.EnforcePriorVersion != version:
-		err = api.Errorf(http.StatusConflict, "job %q is at version %d, not at version %d as the request requires", ask.JobID, version, *ask.EnforcePriorVersion)
+		err = fmt.Errorf("job %q is at version %d, not at version %d as the request requires", ask.JobID, version, *ask.EnforcePriorVersion)
 	}
 	return current, target, err
 }

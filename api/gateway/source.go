@@ -36,9 +36,6 @@ func (g *Gateway) complete(req *request) error {
 	return nil
 }
 
-// readBack reports whether the job was read from Nomad rather than written.
-func (req *request) readBack() bool { return spec.Value(req.Job.SubmitTime) != 0 }
-
 // restoreLabels gives a job that was read back the labels of the stored one, if
 // it has none. Nomad's own clients have no field to keep them in.
 func (g *Gateway) restoreLabels(req *request) {
@@ -84,12 +81,16 @@ func started(job *spec.Job) *spec.Job {
 	return job
 }
 
+// secretFields are where a job brings tokens to a server before 1.10. Nomad never
+// stores them, so a source must not, and a revert has to bring them again.
+var secretFields = []string{"ConsulToken", "VaultToken"}
+
 // ownSource returns the submission whose source is a job's own JSON.
 func ownSource(text rawjson.Value) string {
 	job := rawjson.Parse(text.Raw)
-	tokens, _ := rawjson.Members(job.Root, "ConsulToken", "VaultToken")
+	tokens, _ := rawjson.Members(job.Root, secretFields...)
 	for _, token := range tokens {
-		if token.Exists() { // Nomad never stores these, so the source must not
+		if token.Exists() {
 			job.Replace(token, `""`)
 		}
 	}
@@ -101,10 +102,10 @@ func submissionPath(id string, version uint64) string {
 	return jobPath(id) + "/submission?version=" + strconv.FormatUint(version, 10)
 }
 
-// unlessRefused drops the error of asking for what is not there, or is not for
-// this caller to read.
+// unlessRefused drops the error of asking for what is not there, is not for this
+// caller, or has an id that no path can name. Any other may pass, and is kept.
 func unlessRefused(err error) error {
-	if status := client.Status(err); status == http.StatusNotFound || status == http.StatusForbidden {
+	if status := client.Status(err); status != 0 && status < http.StatusInternalServerError && status != http.StatusTooManyRequests {
 		return nil
 	}
 	return asReply(err)

@@ -10,23 +10,32 @@ import (
 	"github.com/tacit/tacit/api/gateway/internal/marker"
 	"github.com/tacit/tacit/api/gateway/internal/rawjson"
 	"github.com/tacit/tacit/api/gateway/internal/upstream"
+	"github.com/tacit/tacit/api/gateway/internal/verdict"
 )
 
 // validate gives Tacit's verdict and, for a sound job, Nomad's too: only
 // Nomad knows its own settings, and whether the caller may ask.
 func (g *Gateway) validate(w http.ResponseWriter, r *http.Request, req *request) error {
 	report := g.judge(req)
-	if !report.Valid() && req.result.Diagnostics.HasErrors() {
+	if !report.Valid() && len(verdict.Faults(report.Diagnostics)) > 0 {
 		return api.WriteJSON(w, report)
+	}
+	if req.mayHear(report) != nil {
+		report = spec.NewReport(slices.DeleteFunc(report.Diagnostics, verdict.AboutNodes), report.ImplicitConstraints, nil)
 	}
 	return g.send(w, r, req, func(out *reply, answer rawjson.Value) {
 		if more := findings(answer); len(more) > 0 {
-			report = spec.NewReport(append(report.Diagnostics, more...), report.ImplicitConstraints, report.Feasibility)
+			report = extended(report, more)
 		}
 		for key, value := range rawjson.Parse(rawjson.Text(report)).Root.ForEach {
 			out.Set(answer, key.Str, value.Raw)
 		}
 	})
+}
+
+// extended returns a report with more findings.
+func extended(report *spec.Report, more spec.Diagnostics) *spec.Report {
+	return spec.NewReport(slices.Concat(report.Diagnostics, more), report.ImplicitConstraints, report.Feasibility)
 }
 
 // findings returns what Nomad's validation says, as diagnostics.
@@ -48,7 +57,7 @@ func findings(answer rawjson.Value) (diags spec.Diagnostics) {
 }
 
 func (g *Gateway) register(w http.ResponseWriter, r *http.Request, req *request) error {
-	report := g.judge(req, stoppedSystemWork)
+	report := g.judge(req, g.stoppedSystemWork)
 	if err := req.refusal(report); err != nil {
 		return err
 	}
@@ -61,7 +70,7 @@ func (g *Gateway) register(w http.ResponseWriter, r *http.Request, req *request)
 }
 
 func (g *Gateway) plan(w http.ResponseWriter, r *http.Request, req *request) error {
-	report := g.judge(req, stoppedSystemWork)
+	report := g.judge(req, g.stoppedSystemWork)
 	if err := req.refusal(report); err != nil {
 		return err
 	}
@@ -78,23 +87,11 @@ func (g *Gateway) plan(w http.ResponseWriter, r *http.Request, req *request) err
 		}
 		if diff := answer.Get("Diff"); diff.IsObject() && isChange(diff) {
 			if from := g.plannedFrom(req, answer); !out.diff(diff, from, authored) {
-				report = spec.NewReport(append(report.Diagnostics, unseenChange(from, report)...), report.ImplicitConstraints, report.Feasibility)
+				report = extended(report, unseenChange(from, report))
 			}
 		}
 		out.report(answer, report)
 	})
-}
-
-// refusal returns the reply to a job that is not admitted, or nil. One that is
-// refused for want of a node says something of the nodes, so a caller who may not
-// read them must first be one who may submit it, which a plan shows.
-func (req *request) refusal(report *spec.Report) error {
-	if !report.Valid() && !req.result.Diagnostics.HasErrors() && !req.mayReadNodes {
-		if _, err := req.caller.Ask(req.ctx, http.MethodPut, jobPath(spec.Value(req.Job.ID))+"/plan", req.body.Bytes()); err != nil {
-			return asReply(err)
-		}
-	}
-	return api.Refusal(report)
 }
 
 // plannedFrom returns the stored job that Nomad made its plan against, or nil if

@@ -20,7 +20,7 @@ const maxNamedNodes = 10
 // stoppedSystemWork is the [nodeCheck] that warns of the running allocations
 // which a new version of a system job would stop. Nothing takes their place, and
 // Nomad's plan counts them as ordinary updates.
-func stoppedSystemWork(req *request, nodes *feasible.Index) (diags spec.Diagnostics) {
+func (g *Gateway) stoppedSystemWork(req *request, nodes *feasible.Index) (diags spec.Diagnostics) {
 	job := req.result.Job
 	if !running.OnEveryNode(job) || spec.Value(job.Stop) {
 		return nil
@@ -51,6 +51,9 @@ func stoppedSystemWork(req *request, nodes *feasible.Index) (diags spec.Diagnost
 		detail := fmt.Sprintf("This change stops %d of the %d running allocations of group %q, %s.", len(where), len(byGroup[name]), name, why)
 		if req.mayReadNodes {
 			detail += " They run on " + abridge(where) + "."
+		}
+		if g.warnOnly {
+			detail += " That counts the implicit constraints, which warn-only mode does not add."
 		}
 		diags = append(diags, warning("Running system allocations would stop", "%s", detail)...)
 	}

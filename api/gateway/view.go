@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"context"
 	"crypto/sha256"
 	"net/url"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/gateway/internal/marker"
 	"github.com/tacit/tacit/api/gateway/internal/rawjson"
-	"github.com/tacit/tacit/api/gateway/internal/upstream"
 )
 
 // view is a stored job as its author sees it. It is shared, and never changed.
@@ -52,18 +50,6 @@ func (g *Gateway) newView(stored string) *view {
 	implicit := marker.Strip(job, g.derive)
 	lists.write(doc)
 	return &view{text: string(doc.Bytes()), implicit: implicit, authored: marker.Authored(job)}
-}
-
-// readJob returns a job's stored JSON, if the caller may read it.
-func readJob(ctx context.Context, caller upstream.Caller, id string) (rawjson.Value, error) {
-	text, err := caller.Read(ctx, jobPath(id))
-	return rawjson.Parse(text).Root, err
-}
-
-// readVersions returns the array of a job's stored versions, the latest first.
-func readVersions(ctx context.Context, caller upstream.Caller, id string) (rawjson.Value, error) {
-	text, err := caller.Read(ctx, jobPath(id)+"/versions")
-	return rawjson.Parse(text).Root.Get("Versions"), err
 }
 
 func jobPath(id string) string { return "/v1/job/" + url.PathEscape(id) }

@@ -73,7 +73,14 @@ func read(t *testing.T, c *client.Client) *audit.Cluster {
 func nomadCluster(t *testing.T) *audit.Cluster {
 	updated := admitted(newJob("updated", "service"))
 	updated.Version = new(uint64(1))
+	child := admitted(newJob("parent/dispatch-1", "batch", "work_dir"))
+	child.Payload, child.Dispatched, child.Priority = []byte("x"), true, new(150)
+	packed := newJob("packed", "batch")
+	packed.Meta = map[string]string{spec.MetaRunner: `{"strategy": ["binpack"]}`}
 	jobs := []*spec.Job{
+		child,
+		packed,
+		newJob("team/plan", "batch", "no_such_option"),
 		newJob("bypassed", "service", "work_dir"),
 		newJob("faulty", "batch", "no_such_option"),
 		admitted(newJob("outdated", "batch"), spec.Constraint{Name: "nomad-gone", LTarget: "${node.unique.name}", Operand: "=", RTarget: "old"}),
@@ -96,6 +103,10 @@ func nomadCluster(t *testing.T) *audit.Cluster {
 	for _, job := range jobs {
 		replies["/v1/job/"+*job.ID], stubs = job, append(stubs, nomad.JobListStub{ID: *job.ID})
 	}
+	for _, job := range jobs {
+		replies["/v1/job/"+*job.ID+"/versions"] = map[string]any{"Versions": []*spec.Job{job}}
+	}
+	delete(replies, "/v1/job/team/plan") // which is the route of another job's plan
 	for _, n := range nodes {
 		replies["/v1/node/"+n.ID] = n
 	}
@@ -140,10 +151,26 @@ func TestAuditOfNomad(t *testing.T) {
 		"bypassed lacks [nomad-raw-exec-work-dir], keeps [], has 0 errors",
 		"faulty lacks [], keeps [], has 1 errors",
 		"outdated lacks [], keeps [nomad-gone], has 0 errors",
+		"packed lacks [], keeps [], has 1 errors",
+		"team/plan lacks [], keeps [], has 1 errors",
 		"updated v0 is unsupported on old",
 	}
 	if diff := cmp.Diff(want, findings(nomadCluster(t).Audit())); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAJobThatCannotBeJudgedIsNamed(t *testing.T) {
+	replies := map[string]string{"/v1/nodes": "[]", "/v1/allocations": "[]", "/v1/jobs": `[{"ID": "j"}]`, "/v1/job/j": `{"TaskGroups": [null]}`}
+	c := connect(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if reply, ok := replies[r.URL.Path]; ok {
+			fmt.Fprint(w, reply)
+		} else {
+			http.NotFound(w, r)
+		}
+	}))
+	if _, err := audit.Read(t.Context(), c, nil); err == nil || !strings.Contains(err.Error(), `job "j"`) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -152,7 +179,7 @@ func TestImpactOnNomad(t *testing.T) {
 	for _, test := range []struct{ nodes, version, want string }{
 		{"old", "", "outdated is stranded; updated v0 moves on old"},
 		{"bb02", "", "system v0 stops on new-2"},
-		{"new-*", "1.8.0", "bypassed is stranded; system is stranded; system v0 stops on new-1; system v0 stops on new-2; bypassed v0 moves on new-1"},
+		{"new-*", "1.8.0", "bypassed is stranded; parent/dispatch-1 is stranded; system is stranded; system v0 stops on new-1; system v0 stops on new-2; bypassed v0 moves on new-1"},
 		{"*", "1.10.0-dev", ""},
 		{"aa", "1.6.3", ""}, // no worse than it is
 		{"bb", "", `"bb" begins the ids of 2 nodes; give more of it`},

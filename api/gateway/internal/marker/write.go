@@ -82,13 +82,11 @@ func byText(a, b spec.Constraint) int {
 
 // host returns the named task or else the group's first. It passes over
 // generated tasks, which a job has or lacks depending on where it came from.
+// A Connect gateway's group may have no other, and is then the host itself.
 func host(g spec.Group, task string) (name string) {
-	for _, t := range slices.Backward(g.Tasks) {
-		if name == "" || !generated(t) {
+	for _, t := range g.Tasks {
+		if !generated(t) && (name == "" || t.Name == task) {
 			name = t.Name
-		}
-		if t.Name == task && !generated(t) {
-			break
 		}
 	}
 	return name

@@ -161,6 +161,42 @@ func (w *world) readModifyWrite(t *testing.T) {
 	}
 }
 
+// copiesMakeNoVersion has the jobs whose stored form gives least away: one with no
+// marker, one with no task of its author's, and one that no path can read.
+func (w *world) copiesMakeNoVersion(t *testing.T) {
+	const mesh = `job "copied-mesh" {
+  datacenters = ["nowhere"]
+  runner { classes = ["-tap"] }
+  group "g" {
+    network {
+      mode = "bridge"
+      port "p" {}
+    }
+    service {
+      name = "m"
+      port = "p"
+      connect {
+        gateway {
+          proxy {}
+          mesh {}
+        }
+      }
+    }
+  }
+}`
+	for id, text := range map[string]string{
+		"copied-plain": jobspec{ID: "copied-plain", Group: nomadService, Task: identity}.String(),
+		"copied/plan":  jobspec{ID: "copied/plan", Config: gated}.String(),
+		"copied-mesh":  mesh,
+	} {
+		w.gateway.put(t, "/v1/jobs", text)
+		for _, from := range []door{w.direct, w.gateway} {
+			w.gateway.put(t, "/v1/jobs", `{"Job": `+from.get(t, jobPath(id)+"/versions").Get("Versions.0").Raw+"}")
+		}
+		equal(t, id+": versions", w.direct.get(t, jobPath(id)+"/versions").Get("Versions.#").Int(), 1)
+	}
+}
+
 func (w *world) sources(t *testing.T) {
 	source := func(version int) string {
 		return w.gateway.get(t, fmt.Sprintf("/v1/job/source/submission?version=%d", version)).Get("Source").Str
@@ -199,14 +235,17 @@ func (w *world) revert(t *testing.T) {
 
 	w.direct.run(t, jobspec{ID: unprotected.ID, Config: "retries = 3"})
 	w.gateway.put(t, jobPath(unprotected.ID)+"/revert", `{"JobID": "rolled-back", "JobVersion": 1, "EnforcePriorVersion": 3}`)
+	status, reply := w.gateway.call(t, http.MethodPut, jobPath(unprotected.ID)+"/revert", `{"JobID": "rolled-back", "JobVersion": 3}`)
+	equal(t, "status of a version that is refused today", status, http.StatusBadRequest)
+	contains(t, reply, "retries")
 	for fields, want := range map[string]string{
-		`"JobVersion": 3`: "retries",
 		`"JobVersion": 4`: "already",
 		`"JobVersion": 9`: "no version 9",
 		`"JobVersion": 2, "EnforcePriorVersion": 3`: "is at version 4",
 	} {
 		status, reply := w.gateway.call(t, http.MethodPut, jobPath(unprotected.ID)+"/revert", `{"JobID": "rolled-back", `+fields+"}")
-		equal(t, fields, status/100, 4)
+		nomads, _ := w.direct.call(t, http.MethodPut, jobPath(unprotected.ID)+"/revert", `{"JobID": "rolled-back", `+fields+"}")
+		equal(t, fields, status, nomads)
 		contains(t, reply, want)
 	}
 	equal(t, "version after the refusals", w.direct.job(t, unprotected.ID).Get("Version").Int(), 4)

@@ -72,6 +72,7 @@ func TestMixedCluster(t *testing.T) {
 			"RefusalsChangeNothing":    w.refusalsChangeNothing,
 			"NomadsOwnAreKept":         w.nomadsOwnAreKept,
 			"ReadModifyWrite":          w.readModifyWrite,
+			"CopiesMakeNoVersion":      w.copiesMakeNoVersion,
 			"DirectEditsStayVisible":   w.directEditsStayVisible,
 			"Labels":                   w.labels,
 			"Diffs":                    w.diffs,

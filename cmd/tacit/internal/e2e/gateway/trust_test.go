@@ -56,8 +56,8 @@ func TestSecureCluster(t *testing.T) {
 		for _, path := range []string{"/v1/validate/job", "/v1/job/secure/plan", "/v1/jobs"} {
 			contains(t, operator.put(t, path+"?verbose=true", unplaceable.String()).Raw, node, "excludes 1 of 1")
 			reply := developer.put(t, path+"?verbose=true", unplaceable.String())
-			contains(t, reply.Raw, workDir, "fits no node")
-			lacks(t, reply.Raw, "1.7.7", "excludes", "Verdicts")
+			contains(t, reply.Raw, workDir)
+			lacks(t, reply.Raw, "fits no node", "1.7.7", "excludes", "Verdicts")
 		}
 		equal(t, "nodes", strs(operator.get(t, "/v1/tacit/nodes").Get("#.Name")), []string{node})
 		status, _ := developer.call(t, http.MethodGet, "/v1/tacit/nodes", "")

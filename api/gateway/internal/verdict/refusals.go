@@ -1,4 +1,4 @@
-package gateway
+package verdict
 
 import (
 	"fmt"
@@ -9,12 +9,9 @@ import (
 	"github.com/tacit/tacit/api/gateway/internal/marker"
 )
 
-// rule is the Rule of what the gateway itself finds.
-const rule = "gateway"
-
-// refusals is the hook for what only a gateway must refuse.
-var refusals = admission.Hook{
-	Name: rule,
+// Refusals is the hook for what only a gateway must refuse.
+var Refusals = admission.Hook{
+	Name: Rule,
 	Run: func(job *spec.Job) ([]spec.Constraint, spec.Diagnostics) {
 		return nil, append(lookalikes(job), embeddedOnly(job)...)
 	},

@@ -1,0 +1,209 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	nomad "github.com/hashicorp/nomad/api"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tacit/tacit/admission"
+	"github.com/tacit/tacit/admission/feasible"
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/client"
+	"github.com/tacit/tacit/api/gateway/internal/marker"
+	"github.com/tacit/tacit/api/gateway/internal/running"
+	"github.com/tacit/tacit/api/gateway/internal/verdict"
+)
+
+// readers bounds the jobs that are read at once.
+const readers = 8
+
+// Read reads a cluster, in the client's namespace. The jobs are judged by config
+// or, if that is nil, by a Tacit server's own configuration or the default one.
+func Read(ctx context.Context, c *client.Client, config *admission.Config) (*Cluster, error) {
+	r := &reader{client: c, config: spec.Value(config), chain: admission.NewChain(spec.Value(config))}
+	if err := r.identify(ctx); err != nil {
+		return nil, err
+	}
+	r.askServer = r.tacit && config == nil
+	if !r.embedded {
+		r.chain = append(r.chain, verdict.Refusals)
+	}
+
+	nodes, err := c.NodeDocuments(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the nodes: %w", err)
+	}
+	r.nodes = feasible.NewIndex(nodes...)
+	jobs, err := r.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(readers)
+	for _, j := range jobs {
+		group.Go(func() error {
+			if err := r.fill(ctx, j); err != nil {
+				return fmt.Errorf("reading job %q in namespace %q: %w", j.JobID, j.Namespace, err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return &Cluster{nodes: nodes, index: r.nodes, jobs: slices.DeleteFunc(jobs, func(j *job) bool { return j.job == nil })}, nil
+}
+
+type reader struct {
+	client *client.Client
+	config admission.Config
+	chain  admission.Chain
+	nodes  *feasible.Index
+
+	tacit     bool // the server is a gateway or an embedded one
+	embedded  bool // it derives constraints as it places, and stores none
+	askServer bool // its rules count, not config
+}
+
+func (r *reader) identify(ctx context.Context) error {
+	err := r.client.Get(ctx, "/v1/tacit/health", nil)
+	if client.Status(err) == http.StatusNotFound {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	err = r.client.Get(ctx, "/v1/tacit/gateway", nil)
+	if r.tacit, r.embedded = true, client.Status(err) != 0; r.embedded {
+		return nil
+	}
+	return err
+}
+
+// list returns the jobs worth reading, in order, with their live allocations.
+func (r *reader) list(ctx context.Context) ([]*job, error) {
+	stubs, err := r.client.Jobs(ctx, "")
+	if err != nil {
+		return nil, fmt.Errorf("listing the jobs: %w", err)
+	}
+	var allocs []*nomad.AllocationListStub
+	if err := r.client.Get(ctx, "/v1/allocations?task_states=false", &allocs); err != nil {
+		return nil, fmt.Errorf("listing the allocations: %w", err)
+	}
+	allocs = slices.DeleteFunc(allocs, func(a *nomad.AllocationListStub) bool { return !running.Live(a) })
+	slices.SortFunc(allocs, func(a, b *nomad.AllocationListStub) int {
+		return cmp.Or(cmp.Compare(a.NodeName, b.NodeName), cmp.Compare(a.Name, b.Name))
+	})
+	byJob := make(map[JobRef][]*nomad.AllocationListStub)
+	for _, a := range allocs {
+		ref := JobRef{Namespace: a.Namespace, JobID: a.JobID}
+		byJob[ref] = append(byJob[ref], a)
+	}
+
+	var jobs []*job
+	for _, stub := range stubs {
+		ref := JobRef{Namespace: stub.Namespace, JobID: stub.ID}
+		if over := stub.Stop || stub.Status == "dead"; !over || len(byJob[ref]) > 0 {
+			jobs = append(jobs, &job{version: &version{JobRef: ref}, over: over, allocs: byJob[ref]})
+		}
+	}
+	slices.SortFunc(jobs, func(a, b *job) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.JobID, b.JobID))
+	})
+	return jobs, nil
+}
+
+// asStored makes a gateway show what Nomad holds. Other servers ignore it.
+const asStored = "?tacit_stored=true"
+
+// fill reads a job, and each earlier version of it that still runs. It passes
+// over whatever has gone since the lists were made.
+func (r *reader) fill(ctx context.Context, j *job) error {
+	c := r.client.In(j.Namespace)
+	stored, err := readJob(ctx, c, j.JobID)
+	if err != nil || stored == nil {
+		return unlessGone(err)
+	}
+	current, err := r.judge(ctx, c, j.JobRef, stored)
+	if err != nil {
+		return err
+	}
+	j.version, j.older = current, make(map[uint64]*version)
+	for _, a := range j.allocs {
+		if a.JobVersion == j.Version || j.older[a.JobVersion] != nil {
+			continue
+		}
+		var alloc struct{ Job *spec.Job }
+		if err = c.Get(ctx, "/v1/allocation/"+url.PathEscape(a.ID)+asStored, &alloc); err == nil && alloc.Job != nil {
+			j.older[a.JobVersion], err = r.judge(ctx, c, j.JobRef, alloc.Job)
+		}
+		if err := unlessGone(err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readJob reads a job's current version. An id with a slash may end like one of
+// the job's routes, and then only the path of its history names it.
+func readJob(ctx context.Context, c *client.Client, id string) (*spec.Job, error) {
+	path := "/v1/job/" + url.PathEscape(id)
+	if !strings.Contains(id, "/") {
+		job := new(spec.Job)
+		return job, c.Get(ctx, path+asStored, job)
+	}
+	var history struct{ Versions []*spec.Job }
+	if err := c.Get(ctx, path+"/versions"+asStored, &history); err != nil || len(history.Versions) == 0 {
+		return nil, err
+	}
+	return history.Versions[0], nil
+}
+
+func (r *reader) judge(ctx context.Context, c *client.Client, ref JobRef, stored *spec.Job) (*version, error) {
+	v := &version{JobRef: ref}
+	v.Version = spec.Value(stored.Version)
+	stored.Payload, stored.Dispatched = nil, false // a dispatch sets these, which no submitted job may
+	if !r.embedded {
+		v.stored = marker.Strip(stored, func(job *spec.Job) []spec.Constraint { return r.admit(job).Constraints })
+	}
+	result := r.admit(stored)
+	if result.Job == nil {
+		return nil, result.Diagnostics.Err()
+	}
+	report := r.config.Report(result, r.nodes, false)
+	if r.askServer {
+		var err error
+		if report, err = c.Validate(ctx, stored); err != nil {
+			return nil, fmt.Errorf("asking for the server's verdict: %w", err)
+		}
+	}
+
+	v.job, v.required = result.Job, report.ImplicitConstraints
+	if r.embedded {
+		v.stored = v.required
+	}
+	v.obsolete = without(v.stored, v.required)
+	v.errors = verdict.Faults(report.Diagnostics).Lines(spec.Error)
+	return v, nil
+}
+
+func (r *reader) admit(job *spec.Job) admission.Result {
+	result := r.chain.Admit(job)
+	if r.embedded {
+		return result
+	}
+	return verdict.ForNomad(result, r.config)
+}
+
+func unlessGone(err error) error {
+	if client.Status(err) == http.StatusNotFound {
+		return nil
+	}
+	return err
+}
