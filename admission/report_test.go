@@ -64,6 +64,8 @@ func TestAnOptionThatTheDriverLacks(t *testing.T) { // R3
 	elsewhere := node(t, "other", "attr.nomad.version=2.1.0")
 	elsewhere.Drivers = nil
 	delete(elsewhere.Attributes, "driver.raw_exec")
+	reported := node(t, "n", "attr.nomad.version=2.1.0")
+	delete(reported.Attributes, "driver.raw_exec")
 	for name, c := range map[string]struct {
 		report *spec.Report
 		valid  bool
@@ -71,6 +73,7 @@ func TestAnOptionThatTheDriverLacks(t *testing.T) { // R3
 		"the operator asks":            {report(admission.Config{WarnUnknownOptions: true}, unknown, node(t, "n")), true},
 		"a newer Nomad":                {report(admission.Config{}, unknown, node(t, "n", "attr.nomad.version=2.1.0")), true},
 		"a newer driver":               {report(admission.Config{}, unknown, node(t, "n", "taskdriver.raw_exec.version=3.0.0")), true},
+		"one only listed in Drivers":   {report(admission.Config{}, unknown, reported), true},
 		"a newer Nomad without it":     {report(admission.Config{}, unknown, node(t, "n"), elsewhere), false},
 		"a newer Nomad, a wrong shape": {report(admission.Config{}, job(t, group("g", "", "", `args = "a"`)), node(t, "n", "attr.nomad.version=2.1.0")), false},
 	} {

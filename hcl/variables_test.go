@@ -45,6 +45,15 @@ func TestVariables(t *testing.T) {
 	}
 }
 
+func TestLenientVariablesOnlyWarn(t *testing.T) {
+	for _, src := range []string{withValue("1"), `{"ID": "j"}`} {
+		file, diags := hcl.Parse([]byte(src), hcl.Options{Vars: []string{"other=1"}, Lenient: true})
+		if file == nil || len(diags) != 1 || diags[0].Severity != spec.Warning {
+			t.Errorf("%s: got %v, want one warning", src, diags)
+		}
+	}
+}
+
 func TestVariableErrors(t *testing.T) {
 	validated := func(condition, message string) string {
 		return withVariable("default = 1\nvalidation {\ncondition = " + condition + "\nerror_message = \"" + message + "\"\n}")
