@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/tacit/tacit/admission/feasible"
+	"github.com/tacit/tacit/admission/spec"
 )
 
 // stateRange returns the operator and right side of one Nomad constraint that
@@ -16,7 +17,7 @@ import (
 func stateRange(text string) (operator, value string, err error) {
 	alternatives := strings.Split(text, "||")
 	for _, alternative := range alternatives {
-		if _, err := feasible.ParseRange(strings.TrimSpace(alternative)); err != nil {
+		if err := feasible.Validate(spec.Constraint{LTarget: "${attr.version}", Operand: "semver", RTarget: strings.TrimSpace(alternative)}); err != nil {
 			return "", "", err
 		}
 	}

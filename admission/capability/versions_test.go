@@ -1,7 +1,6 @@
 package capability
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tacit/tacit/admission/feasible"
+	"github.com/tacit/tacit/admission/spec"
 )
 
 func TestOneConstraintAdmitsExactlyARangeWithGaps(t *testing.T) {
@@ -30,24 +30,19 @@ func TestOneConstraintAdmitsExactlyARangeWithGaps(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		admits := matcher(t, value, operator)
 		for _, probe := range append(rapid.SliceOfN(releases, 30, 30).Draw(t, "probes"), bounds...) {
 			version := probe.String() + "+ent"
-			want := slices.ContainsFunc(alternatives, func(a string) bool { return matcher(t, a, "semver")(version) })
-			if admits(version) != want {
+			want := slices.ContainsFunc(alternatives, func(a string) bool { return admits("semver", a, version) })
+			if admits(operator, value, version) != want {
 				t.Fatalf("%s %s: %s should be %t in %q", operator, value, version, want, alternatives)
 			}
 		}
 	})
 }
 
-func matcher(t *rapid.T, value, operator string) func(string) bool {
-	if operator == "regexp" {
-		return regexp.MustCompile(value).MatchString
-	}
-	r, err := feasible.ParseRange(value)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return r.Contains
+// admits reports whether a node of that version passes the constraint.
+func admits(operator, value, version string) bool {
+	node := new(spec.Node)
+	node.Name, node.Meta = "n", map[string]string{"v": version}
+	return feasible.NewIndex(node).Count(spec.Constraint{LTarget: "${meta.v}", Operand: operator, RTarget: value}) == 1
 }

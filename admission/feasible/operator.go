@@ -117,8 +117,8 @@ func matchesRegexp(right string) (func(string) bool, error) {
 }
 
 func matchesSemver(right string) (func(string) bool, error) {
-	r, err := ParseRange(right)
-	return r.Contains, err
+	r, err := parseRange(right)
+	return r.contains, err
 }
 
 func matchesVersion(right string) (func(string) bool, error) {

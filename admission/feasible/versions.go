@@ -7,10 +7,10 @@ import (
 	"github.com/hashicorp/go-version"
 )
 
-// Range is a set of versions with the meaning of Nomad's semver operator: a
+// versionRange is a set of versions with the meaning of Nomad's semver operator: a
 // list of comparisons that must all hold, in which a prerelease is simply the
 // version below its release. So 1.10.0-dev is in ">= 1.9.0".
-type Range struct{ bounds []bound }
+type versionRange struct{ bounds []bound }
 
 type bound struct {
 	holds   func(order int) bool
@@ -41,22 +41,22 @@ func comparison(text string) (holds func(order int) bool, rest string) {
 	panic("unreachable: the empty operator is a prefix of everything")
 }
 
-// ParseRange reads a range such as ">= 1.6.0, != 1.7.7".
-func ParseRange(text string) (Range, error) {
-	var r Range
+// parseRange reads a range such as ">= 1.6.0, != 1.7.7".
+func parseRange(text string) (versionRange, error) {
+	var r versionRange
 	for part := range strings.SplitSeq(text, ",") {
 		holds, rest := comparison(strings.TrimSpace(part))
 		v, err := version.NewSemver(strings.TrimSpace(rest))
 		if err != nil {
-			return Range{}, fmt.Errorf(`%q is not a version range: write comparisons (=, !=, <, <=, >, >=) between commas, as in ">= 1.6.0, != 1.7.7"`, text)
+			return versionRange{}, fmt.Errorf(`%q is not a version range: write comparisons (=, !=, <, <=, >, >=) between commas, as in ">= 1.6.0, != 1.7.7"`, text)
 		}
 		r.bounds = append(r.bounds, bound{holds, v})
 	}
 	return r, nil
 }
 
-// Contains reports whether text is a version within the range.
-func (r Range) Contains(text string) bool {
+// contains reports whether text is a version within the range.
+func (r versionRange) contains(text string) bool {
 	v, err := version.NewVersion(text)
 	if err != nil {
 		return false
