@@ -30,19 +30,18 @@ func TestOneConstraintAdmitsExactlyARangeWithGaps(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		node, nodes := new(spec.Node), feasible.NewIndex()
+		admits := func(operator, value string) bool {
+			return nodes.Count(spec.Constraint{LTarget: "${meta.v}", Operand: operator, RTarget: value}) == 1
+		}
 		for _, probe := range append(rapid.SliceOfN(releases, 30, 30).Draw(t, "probes"), bounds...) {
 			version := probe.String() + "+ent"
-			want := slices.ContainsFunc(alternatives, func(a string) bool { return admits("semver", a, version) })
-			if admits(operator, value, version) != want {
+			node.Name, node.Meta = "n", map[string]string{"v": version}
+			nodes.Put(node)
+			want := slices.ContainsFunc(alternatives, func(a string) bool { return admits("semver", a) })
+			if admits(operator, value) != want {
 				t.Fatalf("%s %s: %s should be %t in %q", operator, value, version, want, alternatives)
 			}
 		}
 	})
-}
-
-// admits reports whether a node of that version passes the constraint.
-func admits(operator, value, version string) bool {
-	node := new(spec.Node)
-	node.Name, node.Meta = "n", map[string]string{"v": version}
-	return feasible.NewIndex(node).Count(spec.Constraint{LTarget: "${meta.v}", Operand: operator, RTarget: value}) == 1
 }
