@@ -110,7 +110,7 @@ func (h *Handler) serve(route *Route) http.HandlerFunc {
 				err = errors.New("internal error; the server's log has it under this reply's X-Request-Id")
 			}
 			if err != nil && x.status == 0 {
-				WriteError(x, r, h.guard.challenge(x, r, err))
+				writeError(x, r, h.guard.challenge(x, r, err))
 			}
 			h.record(x, r, err, time.Since(start))
 		}()

@@ -299,7 +299,7 @@ paths:
     parameters: [$ref: "#/components/parameters/node"]
     put:
       tags: [agent]
-      summary: Make a node ready, with its fingerprint and labels
+      summary: Make a node ready, with its fingerprint and labels; 409 while another agent has its id
       requestBody: {content: {application/json: {schema: {type: object, required: [Node], properties: {Node: {$ref: "#/components/schemas/Node"}, Load: {$ref: "#/components/schemas/NodeLoad"}}}}}}
       responses: {"200": {$ref: "#/components/responses/Lease"}, default: {$ref: "#/components/responses/Error"}}
   /v1/tacit/node/{node}/heartbeat:

@@ -45,9 +45,8 @@ func WriteRawJSON(w http.ResponseWriter, data []byte) error {
 	return nil
 }
 
-// WriteError replies with err as plain text, as Nomad does. The router calls it
-// for the error that a handler returns.
-func WriteError(w http.ResponseWriter, r *http.Request, err error) {
+// writeError replies with a handler's error in plain text, as Nomad does.
+func writeError(w http.ResponseWriter, r *http.Request, err error) {
 	status, message := http.StatusInternalServerError, err.Error()
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		status = refusal.Status

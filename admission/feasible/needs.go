@@ -55,7 +55,7 @@ type need struct {
 // Of the implicit constraints, it takes those that bind the group.
 func NeedsOf(job *spec.Job, g spec.Group, implicit []spec.Constraint) *Needs {
 	user := job.UserConstraints(g)
-	n := &Needs{group: g.Name, needs: make([]need, 0, len(user)+min(len(implicit), 8)+6)}
+	n := &Needs{group: g.Name, needs: make([]need, 0, len(user)+min(len(implicit), 8)+8)}
 	n.addLocation(job)
 	for _, c := range user {
 		n.addConstraint(c)

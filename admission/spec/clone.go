@@ -27,7 +27,7 @@ func (j *Job) Clone() *Job {
 func detach(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.Struct:
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Fields also describes each field, at several times the cost
 			detach(v.Field(i))
 		}
 	case reflect.Pointer, reflect.Interface, reflect.Slice, reflect.Map:

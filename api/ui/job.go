@@ -59,6 +59,8 @@ func (p pages) job(r *http.Request) (*jobPage, error) {
 	}
 	page.Own = ownConstraints(page.Job)
 
+	page.Job.Dispatched, page.Job.Payload = false, nil // Nomad adds these, and a submission may not have them
+
 	// The back end's own report, because the gateway reads fewer sources.
 	body, err := json.Marshal(struct{ Job *spec.Job }{page.Job})
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/tacit/tacit/cmd/tacit/internal/harness"
 )
 
-func token(name, secret, rest string) string {
-	return `token "` + name + `" {` + "\n" + `sha256 = "` + api.HashSecret(secret) + `"` + "\n" + rest + "\n}\n"
+func token(name, rest string) string {
+	return `token "` + name + `" {` + "\n" + `sha256 = "` + api.HashSecret("secret") + `"` + "\n" + rest + "\n}\n"
 }
 
 func TestEachBlockReachesItsOwner(t *testing.T) {
@@ -24,7 +24,7 @@ tls {
   cert_file = "certs/a.pem"
   key_file  = "certs/a.key"
 }
-`+token("ci", "s", `role = "read"`), "\n", "\r\n"))
+`+token("ci", `role = "read"`), "\n", "\r\n"))
 
 	c, err := config.Load(path)
 	if err != nil {
@@ -42,17 +42,17 @@ tls {
 
 func TestFaultsAreToldWithTheirLines(t *testing.T) {
 	for text, wants := range map[string][]string{
-		"\nadmision {}":                                     {"line 2", `"admission"`},
-		"limits {":                                          {"line 1", "Unclosed"},
-		"limits {}\nlimits {}":                              {"line 2", "line 1 has the same block"},
-		"limits { max_depth = -1 }":                         {"line 1", "negative"},
-		"server { max_body_bytes = \"big\" }":               {"line 1", "number"},
-		"tls {}\n\nserver { nope = 1 }":                     {"line 1", "cert_file", "line 3", "nope"},
-		token("a", "s", `role = "admin"`):                   {"line 1", "read, submit, node or operator"},
-		token("a", "s", `role = "submit"`):                  {"needs its namespaces"},
-		token("a", "s", `role = "node"`):                    {"needs the id of its node"},
-		"token \"a\" {\nsha256 = \"s\"\nrole = \"read\"\n}": {"tacit token create"},
-		token("a", "s", `role = "read"`) + token("b", "s", `role = "read"`):  {"line 5", "same secret"},
+		"\nadmision {}":                                                      {"line 2", `"admission"`},
+		"limits {":                                                           {"line 1", "Unclosed"},
+		"limits {}\nlimits {}":                                               {"line 2", "line 1 has the same block"},
+		"limits { max_depth = -1 }":                                          {"line 1", "negative"},
+		"server { max_body_bytes = \"big\" }":                                {"line 1", "number"},
+		"tls {}\n\nserver { nope = 1 }":                                      {"line 1", "cert_file", "line 3", "nope"},
+		token("a", `role = "admin"`):                                         {"line 1", "read, submit, node or operator"},
+		token("a", `role = "submit"`):                                        {"needs its namespaces"},
+		token("a", `role = "node"`):                                          {"needs the id of its node"},
+		"token \"a\" {\nsha256 = \"s\"\nrole = \"read\"\n}":                  {"tacit token create"},
+		token("a", `role = "read"`) + token("b", `role = "read"`):            {"line 5", "same secret"},
 		"profile \"a\" { default = true }\nprofile \"b\" { default = true }": {"line 2"},
 	} {
 		_, err := config.Load(harness.WriteFile(t, "tacit.hcl", text))

@@ -136,10 +136,10 @@ func TestThePagesOfTheGatewayFollowNomadsACLs(t *testing.T) {
 }
 
 func TestPagesShowOnlyTheCallersNamespaces(t *testing.T) {
-	var config string
-	for _, namespace := range []string{"red", "blue"} {
-		config += fmt.Sprintf("token %q {\nsha256 = %q\nrole = \"submit\"\nnamespaces = [%[1]q]\n}\n", namespace, api.HashSecret(namespace))
+	token := func(namespace string) string {
+		return fmt.Sprintf("token %q {\nsha256 = %q\nrole = \"submit\"\nnamespaces = [%[1]q]\n}\n", namespace, api.HashSecret(namespace))
 	}
+	config := token("red") + token("blue")
 	server := harness.StartServer(t, nil,
 		"-data-dir", t.TempDir(), "-nodes", harness.Path(t, "fixtures/nodes"), "-config", harness.WriteFile(t, "tacit.hcl", config))
 	run(t, harness.Endpoint{URL: server.URL, Token: "red"}, jobspec("secret-plan", "true", `namespace = "red"`))

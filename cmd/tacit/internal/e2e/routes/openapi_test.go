@@ -92,7 +92,7 @@ func TestTheGatewaysRepliesMatchTheDocument(t *testing.T) {
 	for _, c := range append(slices.Clone(tour), call{method: "GET", target: "/v1/tacit/gateway"}) {
 		path := doc.Paths.Value(c.pattern())
 		findsID := c.target == "/v1/nodes" || c.target == "/v1/job/{job}/allocations"
-		if path == nil || !findsID && !strings.Contains("both gateway", path.GetOperation(c.method).Tags[0]) {
+		if path == nil || !findsID && !slices.Contains([]string{"both", "gateway"}, path.GetOperation(c.method).Tags[0]) {
 			continue
 		}
 		var w *httptest.ResponseRecorder
