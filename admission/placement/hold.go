@@ -32,12 +32,14 @@ type hold struct {
 	claim Claim
 }
 
-// setHolds replaces a job's holds, and returns the nodes where it holds less.
+// setHolds replaces a job's holds, and returns the nodes where it holds less, or
+// holds against other work than before.
 func (f *Fleet) setHolds(t turn, claims []Claim) (freed []string) {
-	change := map[string]Resources{}
+	change, moved := map[string]Resources{}, false
 	for _, c := range f.holds[t.job] {
 		change[c.NodeID] = change[c.NodeID].plus(c.Resources, 1)
 		f.update(c.NodeID, func(n *node) {
+			moved = moved || slices.ContainsFunc(n.held, func(h hold) bool { return h.job == t.job && h.turn != t })
 			n.held = slices.DeleteFunc(n.held, func(h hold) bool { return h.job == t.job })
 		})
 	}
@@ -49,7 +51,7 @@ func (f *Fleet) setHolds(t turn, claims []Claim) (freed []string) {
 		f.holds[t.job] = claims
 	}
 	for id, less := range change {
-		if !kept[id] || less.most(Resources{}) != (Resources{}) {
+		if moved || !kept[id] || less.most(Resources{}) != (Resources{}) {
 			freed = append(freed, id)
 		}
 	}

@@ -66,6 +66,10 @@ type Plan struct {
 	holds []Claim
 }
 
+// Repairs reports whether the job is a parallel cluster that is partly running.
+// Room that comes free should be offered to it before any other work.
+func (p *Plan) Repairs() bool { return p.turn.repair }
+
 // Placement is a new allocation.
 type Placement struct {
 	Group    string

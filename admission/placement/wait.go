@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	nomad "github.com/hashicorp/nomad/api"
+
 	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/spec"
 )
@@ -19,6 +21,10 @@ type Want struct {
 	chain  []string
 	turn   turn
 	watch  map[string]bool
+
+	// hopeless marks a cluster that idle nodes could not hold. A node that it
+	// could use is news even if that is full, as it can then hold room.
+	hopeless bool
 }
 
 func (p *planner) newWant(g *group) *Want {
@@ -26,6 +32,10 @@ func (p *planner) newWant(g *group) *Want {
 	for _, s := range g.chain {
 		w.chain = append(w.chain, s.name)
 	}
+	if g.member || slices.ContainsFunc(g.distinct, func(d distinct) bool { return d.operand == nomad.ConstraintDistinctProperty }) {
+		p.watchSiblings(g)
+	}
+	w.hopeless = g.member && spec.Value(g.result.Decision.Wait).Cause == spec.NoMatch
 	var own string
 	if len(g.watch) > 0 || g.member || len(g.distinct) > 0 || g.needs.PerAlloc() {
 		own = p.req.Key + "\x00" + g.Name // a node that is no use to it may suit a like group
@@ -40,6 +50,18 @@ func (p *planner) newWant(g *group) *Want {
 	}
 	w.key = fmt.Sprintf("%x %v %v %d %q %q", g.needs.Key(), g.demand.Resources, ports, len(g.demand.devices), w.chain, own)
 	return w
+}
+
+// watchSiblings is for a group that is bound by where the job's other allocations
+// are. When one ends or its node's labels change, quite another node may open.
+func (p *planner) watchSiblings(g *group) {
+	for _, sibling := range p.groups {
+		for pos, n := range sibling.onNode {
+			if n > 0 {
+				g.watch = append(g.watch, p.view.Node(pos).ID)
+			}
+		}
+	}
 }
 
 // Key is equal for like groups of any jobs. When a node does not fit one of
@@ -66,7 +88,7 @@ func (f *Fleet) Fits(w *Want, nodeID string) bool {
 	defer view.Close()
 	pos, ok := view.Position(nodeID)
 	r := room{fleet: f, view: view, turn: w.turn}
-	return ok && r.lacks(&w.demand, limitsOf(f.settings.chain(w.chain, nil)), pos) == "" && view.Fits(w.needs, pos)
+	return ok && (w.hopeless || r.lacks(&w.demand, limitsOf(f.settings.chain(w.chain, nil)), pos) == "") && view.Fits(w.needs, pos)
 }
 
 // explainWait says why no node takes one more of a group's allocations.

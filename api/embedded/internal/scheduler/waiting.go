@@ -67,11 +67,17 @@ type line struct {
 	next  rank     // who is offered them next
 }
 
+// repairBoost puts a cluster that is partly running ahead of any job's priority.
+const repairBoost = 1 << 20
+
 // await records what a job's plan leaves it waiting for, in place of what it
 // waited for before.
 func (s *Scheduler) await(job *store.Job, in admitted, plan *placement.Plan) {
 	old := s.waiting.jobs[job.JobKey]
 	w := waiter{rank: rankOf(job), blocked: job.Blocked != ""}
+	if plan.Repairs() {
+		w.priority += repairBoost
+	}
 	for _, g := range plan.Groups {
 		if g.Want == nil {
 			continue
@@ -87,7 +93,9 @@ func (s *Scheduler) await(job *store.Job, in admitted, plan *placement.Plan) {
 			l.gist = s.gist(l)
 			s.waiting.lines[key] = l
 		}
-		l.join(w.rank, g.Want)
+		if l.join(w.rank, g.Want); old.order != w.order && l.jobs[0].job == w.job {
+			l.work.Job = nil // it may be this job as it was before a change
+		}
 		count := g.Unplaced
 		if in.refusal != nil {
 			count = 0 // no runner would help
@@ -121,7 +129,7 @@ func (s *Scheduler) work(tx *store.Tx, l *line) (pools.Waiting, bool) {
 		return l.work, true
 	}
 	for _, r := range l.jobs {
-		if job := tx.Job(r.job); job != nil && rankOf(job) == r { // and not changed since it joined
+		if job := tx.Job(r.job); job != nil && rankOf(job).order == r.order { // and not changed since it joined
 			w, in := s.waiting.jobs[r.job], s.admit(tx, job, &job.Current)
 			l.work.Job, l.work.Implicit, l.work.Group = in.job, in.implicit, w.groups[slices.Index(w.lines, l)].name
 			return l.work, true
