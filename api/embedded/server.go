@@ -27,13 +27,14 @@ import (
 	"github.com/tacit/tacit/api/embedded/internal/pools"
 	"github.com/tacit/tacit/api/embedded/internal/scheduler"
 	"github.com/tacit/tacit/api/embedded/internal/store"
+	"github.com/tacit/tacit/api/embedded/poolconfig"
 )
 
 // Settings are what an operator can change while the server runs. A zero field
 // has its default.
 type Settings struct {
 	Placement placement.Settings
-	Pools     api.PoolConfig
+	Pools     poolconfig.Config
 
 	// HeartbeatTTL is how long an agent may be silent before its node is down.
 	HeartbeatTTL time.Duration

@@ -15,11 +15,12 @@ import (
 	"time"
 
 	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/embedded/poolconfig"
 )
 
 // invocation is one call to a provider, safe to make from any goroutine.
 type invocation struct {
-	provider api.Provider
+	provider poolconfig.Provider
 	verb     string
 	request  api.ProviderRequest
 }

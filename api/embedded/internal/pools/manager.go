@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/embedded/poolconfig"
 )
 
 const (
@@ -29,7 +30,7 @@ const (
 
 // Options are a manager's settings.
 type Options struct {
-	Config    api.PoolConfig
+	Config    poolconfig.Config
 	ServerURL string
 	Dir       string // holds a folder for each provider
 	Logger    *slog.Logger
@@ -46,17 +47,17 @@ type Manager struct {
 	options Options
 	log     *slog.Logger
 
-	config   atomic.Pointer[api.PoolConfig]
+	config   atomic.Pointer[poolconfig.Config]
 	status   atomic.Pointer[api.Pools]
 	restored atomic.Bool
 	byID     sync.Map // of Runner
 	byToken  sync.Map // of Runner, by the token's hash
 
-	applied    *api.PoolConfig
+	applied    *poolconfig.Config
 	providers  map[string]*provider
 	pools      []*pool // by falling priority
 	runners    map[string]*runner
-	matches    map[groupKey][]int // the pools that can run waiting work
+	matches    map[workKey][]site // where waiting work can run
 	turn       int
 	pause      time.Duration
 	controller string
@@ -104,7 +105,7 @@ func (m *Manager) load() error {
 }
 
 // Reload takes up a new configuration.
-func (m *Manager) Reload(config api.PoolConfig) {
+func (m *Manager) Reload(config poolconfig.Config) {
 	m.config.Store(&config)
 	m.wake()
 }
@@ -198,7 +199,7 @@ func (m *Manager) wait(ctx context.Context) {
 
 // apply brings providers and pools into line with a configuration. A provider
 // that has been removed stays until its runners have gone.
-func (m *Manager) apply(config *api.PoolConfig) {
+func (m *Manager) apply(config *poolconfig.Config) {
 	m.applied, m.matches = config, nil
 	for _, p := range m.providers {
 		p.retired = true

@@ -1,7 +1,6 @@
 package pools
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -12,15 +11,19 @@ import (
 	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/placement"
 	"github.com/tacit/tacit/admission/spec"
-	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/embedded/poolconfig"
 )
 
 // sampleLife is how long a runner that has gone still speaks for its pool. After
 // that, work that it could not run gets a fresh runner to try.
 const sampleLife = 10 * time.Minute
 
+// lendAfter is how long a pool that cannot create runners keeps its share. Places
+// that are lent come back only as work ends, so a hiccup must not give them away.
+const lendAfter = 30 * time.Second
+
 type pool struct {
-	api.Pool
+	poolconfig.Pool
 
 	meta  map[string]string // of its runners
 	turn  int
@@ -38,7 +41,7 @@ type pool struct {
 	due     int // its target if every pool asked for its maximum
 }
 
-func newPool(settings api.Pool, turn int) *pool {
+func newPool(settings poolconfig.Pool, turn int) *pool {
 	meta := map[string]string{spec.MetaPool: settings.Name, spec.MetaSlots: "1"}
 	maps.Copy(meta, settings.Labels)
 	if settings.Owner != "" {
@@ -58,11 +61,8 @@ func (p *pool) fits(r Runner) bool {
 }
 
 // count returns the pool's share, with only its running work as demand.
-func (p *pool) count(now time.Time) placement.Share {
-	s := placement.Share{
-		Pool: p.Name, Provider: p.Provider, Priority: p.Priority, Min: p.Min, Max: p.Max,
-		Failing: p.retry.err != nil, Turn: p.turn,
-	}
+func (p *pool) count(provider *provider, now time.Time) placement.Share {
+	s := placement.Share{Pool: p.Name, Provider: p.Provider, Priority: p.Priority, Min: p.Min, Max: p.Max, Turn: p.turn}
 	for _, r := range p.runners {
 		switch r.state() {
 		case starting:
@@ -77,7 +77,24 @@ func (p *pool) count(now time.Time) placement.Share {
 			s.Stopping++
 		}
 	}
+	// A pool whose next try is due needs work to try for, or it would never recover.
+	s.Failing = provider.unlisted() || p.retry.err != nil && (s.Starting > 0 || now.Before(p.retry.until()))
 	s.Demand = s.Busy
+	return s
+}
+
+// claim returns what the pool asks of its provider's cap. One that has long been
+// failing asks for the runners that it has, and one place when it tries again.
+func (p *pool) claim(now time.Time) placement.Share {
+	s := p.share
+	if p.retry.since.Sub(p.retry.began) < lendAfter {
+		return s
+	}
+	places := s.Idle + s.Busy
+	if !now.Before(p.retry.until()) {
+		places++
+	}
+	s.Min, s.Demand = min(s.Min, places), min(s.Demand, places)
 	return s
 }
 
@@ -120,79 +137,4 @@ func hasRoom(c feasible.Capacity, g spec.Group) bool {
 		c.MemoryMB -= int64(spec.Value(resources.MemoryMB))
 	}
 	return min(c.CPU, c.MemoryMB, c.DiskMB-int64(spec.Value(spec.Value(g.EphemeralDisk).SizeMB))) >= 0
-}
-
-// groupKey identifies a group of one version of a job.
-type groupKey struct {
-	job   *spec.Job
-	group string
-}
-
-// backlog returns the waiting work, each with the pools that could run it.
-func (m *Manager) backlog(waiting []Waiting, now time.Time) []placement.Backlog {
-	for _, p := range m.pools {
-		if !p.sampled.IsZero() && now.Sub(p.sampled) > sampleLife {
-			p.forgetSample()
-			m.matches = nil
-		}
-	}
-	slices.SortFunc(waiting, func(a, b Waiting) int { // any order will do, if it is the same in every round
-		return cmp.Or(cmp.Compare(spec.Value(a.Job.JobModifyIndex), spec.Value(b.Job.JobModifyIndex)), cmp.Compare(a.Group, b.Group))
-	})
-	matches, backlog := make(map[groupKey][]int, len(waiting)), make([]placement.Backlog, len(waiting))
-	for i, w := range waiting {
-		key := groupKey{w.Job, w.Group}
-		pools, known := m.matches[key]
-		if !known {
-			pools = m.match(w)
-		}
-		matches[key], backlog[i] = pools, placement.Backlog{Count: w.Count, Pools: pools}
-	}
-	m.matches = matches
-	return backlog
-}
-
-// match returns the pools that could run waiting work, by falling priority.
-func (m *Manager) match(w Waiting) []int {
-	members := placement.Members(w.Job)
-	if !slices.Contains(members, w.Group) {
-		return m.suiting(w, w.Group, nil)
-	}
-	parallel, _ := w.Job.Parallel() // it has one, as it has members
-	size, room, counted := 0, 0, map[int]bool{}
-	for _, name := range members {
-		member, _ := w.Job.Group(name)
-		size += spec.Value(spec.Value(member.TaskGroup).Count)
-		for _, i := range m.suiting(w, name, parallel.Pin) {
-			if p := m.pools[i]; !counted[i] {
-				counted[i], room = true, room+min(p.Max, m.providers[p.Provider].limit())
-			}
-		}
-	}
-	pools := m.suiting(w, w.Group, parallel.Pin)
-	switch {
-	case size == 1:
-		return m.suiting(w, w.Group, nil)
-	case size > room:
-		return nil // a cluster that can never fit holds nothing
-	case len(parallel.Pin) > 0:
-		return pools[:min(1, len(pools))] // balancing would spread it over several domains
-	}
-	return pools
-}
-
-// suiting returns the pools that could run a group, and whose runners share a
-// value for each label in pin.
-func (m *Manager) suiting(w Waiting, group string, pin []string) (pools []int) {
-	g, found := w.Job.Group(group)
-	if !found {
-		return nil
-	}
-	needs := feasible.NeedsOf(w.Job, g, w.Implicit)
-	for i, p := range m.pools {
-		if p.Max > 0 && !slices.ContainsFunc(pin, func(key string) bool { return p.meta[key] == "" }) && p.suits(needs, g) {
-			pools = append(pools, i)
-		}
-	}
-	return pools
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tacit/tacit/admission/placement"
 	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/embedded/poolconfig"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 )
 
 type provider struct {
-	api.Provider
+	poolconfig.Provider
 
 	retired bool // no longer in the configuration
 	calls   int
@@ -44,15 +45,19 @@ func (p *provider) limit() int {
 	return min(placement.NoCap, *cmp.Or(p.MaxRunners, new(placement.NoCap)))
 }
 
+// unlisted reports whether the first listing, which creation waits for, is failing.
+func (p *provider) unlisted() bool { return !p.listed && p.listRetry.err != nil }
+
 // backoff doubles the wait after each failure. Its zero value has had none.
 type backoff struct {
 	err   error
 	wait  time.Duration
-	since time.Time
+	began time.Time // the first failure
+	since time.Time // and the latest
 }
 
 func (b *backoff) fail(now time.Time, err error) {
-	*b = backoff{err, min(max(2*b.wait, firstBackoff), longestBackoff), now}
+	*b = backoff{err, min(max(2*b.wait, firstBackoff), longestBackoff), cmp.Or(b.began, now), now}
 }
 
 func (b *backoff) until() time.Time { return b.since.Add(b.wait) }

@@ -81,6 +81,10 @@ func (m *Manager) survey(view View, now time.Time) {
 	byName := map[string]*pool{}
 	for _, p := range m.pools {
 		p.runners, byName[p.Name] = nil, p
+		if !p.sampled.IsZero() && now.Sub(p.sampled) > sampleLife {
+			p.forgetSample()
+			m.matches = nil
+		}
 	}
 	oldestFirst := func(a, b *runner) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.ID, b.ID)) }
 	for _, r := range slices.SortedFunc(maps.Values(m.runners), oldestFirst) {
@@ -135,12 +139,12 @@ func (m *Manager) diagnose(r *runner, wasUp bool, now time.Time) error {
 func (m *Manager) plan(waiting []Waiting, now time.Time) {
 	shares, caps := make([]placement.Share, len(m.pools)), map[string]int{}
 	for i, p := range m.pools {
-		shares[i] = p.count(now)
+		shares[i] = p.count(m.providers[p.Provider], now)
 	}
 	for name, p := range m.providers {
 		caps[name] = p.limit()
 	}
-	shares = cmp.Or(m.applied.Balancer, placement.RoundRobin).Assign(shares, caps, m.backlog(waiting, now))
+	shares = cmp.Or(m.applied.Balancer, placement.RoundRobin).Assign(shares, caps, m.backlog(waiting, shares))
 
 	for name, limit := range caps {
 		// Runners that belong to no pool hold places until they have gone.
@@ -149,13 +153,14 @@ func (m *Manager) plan(waiting []Waiting, now time.Time) {
 		var rivals []placement.Share
 		for i, p := range m.pools {
 			if p.Provider == name {
-				p.share, pools, rivals = shares[i], append(pools, p), append(rivals, shares[i])
+				p.share = shares[i]
+				pools, rivals = append(pools, p), append(rivals, p.claim(now))
 				strays.Stopping -= len(p.runners)
 			}
 		}
 		moves := placement.Rebalance(limit, append(slices.Clip(rivals), strays))
-		for i := range rivals {
-			rivals[i].Demand = rivals[i].Max
+		for i, p := range pools {
+			rivals[i].Min, rivals[i].Demand = p.Min, p.Max
 		}
 		for i, due := range placement.Targets(limit, rivals) {
 			pools[i].move, pools[i].due = moves[i], due

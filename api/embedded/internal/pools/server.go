@@ -43,6 +43,10 @@ type Waiting struct {
 	Implicit []spec.Constraint
 	Group    string
 	Count    int
+
+	// The rest is set only for a member of a parallel cluster.
+	Peer      *spec.Node // the node of another that runs, or nil
+	Unmatched bool       // no node is eligible for it
 }
 
 // Node is the state of a runner's node. The manager does not change the document.

@@ -50,9 +50,9 @@ func (m *Manager) reason(p *pool, now time.Time) string {
 		return fmt.Sprintf("giving up %d of its runners as their work ends", p.move.Owed)
 	case up >= max(s.Min, s.Demand):
 		return ""
-	case short && !provider.listed && provider.listRetry.err != nil:
+	case short && provider.unlisted():
 		return fmt.Sprintf("provider %q cannot be listed: %v", p.Provider, provider.listRetry.err)
-	case up < p.move.Target && p.retry.err != nil:
+	case p.retry.err != nil && (up < p.move.Target || now.Before(p.retry.until())):
 		return fmt.Sprintf("backing off for %s: %v", max(0, p.retry.until().Sub(now)).Round(time.Second), p.retry.err)
 	case short && p.move.Start == 0:
 		return fmt.Sprintf("waiting for other runners of provider %q to finish their work and stop", p.Provider)

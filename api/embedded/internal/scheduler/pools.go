@@ -1,8 +1,11 @@
 package scheduler
 
 import (
+	"slices"
+
 	"github.com/google/uuid"
 
+	"github.com/tacit/tacit/admission/placement"
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/embedded/internal/pools"
 	"github.com/tacit/tacit/api/embedded/internal/store"
@@ -31,7 +34,7 @@ func (p poolServer) Observe(nodeIDs []string) (view pools.View, err error) {
 		view = pools.View{Nodes: make(map[string]pools.Node, len(nodeIDs))}
 		for _, l := range p.s.waiting.lines {
 			if work, waits := p.s.work(tx, l); waits {
-				view.Waiting = append(view.Waiting, work)
+				view.Waiting = append(view.Waiting, p.withCluster(tx, l, work))
 			}
 		}
 		for _, id := range nodeIDs {
@@ -42,6 +45,23 @@ func (p poolServer) Observe(nodeIDs []string) (view pools.View, err error) {
 		return nil
 	})
 	return view, err
+}
+
+// withCluster adds what the pools must know of a parallel cluster's member, which
+// has a line to itself.
+func (p poolServer) withCluster(tx *store.Tx, l *line, work pools.Waiting) pools.Waiting {
+	members := placement.Members(work.Job)
+	if !slices.Contains(members, work.Group) {
+		return work
+	}
+	work.Unmatched = p.s.fleet.Index().Explain(l.needs, false).Feasible == 0
+	for _, a := range tx.CurrentAllocations(l.jobs[0].job) {
+		if a.Live() && a.JobIndex == l.jobs[0].order && slices.Contains(members, a.Group) {
+			work.Peer = tx.NodeDocument(a.Claim.NodeID)
+			break
+		}
+	}
+	return work
 }
 
 func (p poolServer) SetEligible(nodeIDs []string, eligible bool) error {

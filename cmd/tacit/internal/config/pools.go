@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/embedded/poolconfig"
 )
 
 type poolsBlock struct {
@@ -19,7 +19,7 @@ func (c *Config) setPools(block poolsBlock) error {
 	return c.Embedded.Pools.SetBalancer(block.Balancer)
 }
 
-func (c *Config) addProvider(name string, provider api.Provider) (err error) {
+func (c *Config) addProvider(name string, provider poolconfig.Provider) (err error) {
 	if provider.Name = name; provider.Command == nil && name == "local" {
 		provider.Command = []string{"tacit", "provider", "local"}
 		provider.Timeout = cmp.Or(provider.Timeout, "20s") // which also bounds the doubt about a runner after a crash
@@ -42,7 +42,7 @@ func (c *Config) program(name string) (string, error) {
 	return filepath.Abs(c.resolve(name))
 }
 
-func (c *Config) addPool(name string, pool api.Pool) error {
+func (c *Config) addPool(name string, pool poolconfig.Pool) error {
 	pool.Name = name
 	return c.Embedded.Pools.AddPool(pool)
 }

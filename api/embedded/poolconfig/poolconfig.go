@@ -1,4 +1,6 @@
-package api
+// Package poolconfig owns the embedded server's provider and pool blocks, and
+// what makes them valid.
+package poolconfig
 
 import (
 	"cmp"
@@ -14,9 +16,9 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 )
 
-// PoolConfig is the part of the configuration that describes runners on demand.
+// Config is the part of the configuration that describes runners on demand.
 // Its Set and Add methods refuse what is faulty. The zero value has no pools.
-type PoolConfig struct {
+type Config struct {
 	Balancer  placement.Balancer // round-robin if empty
 	Providers []Provider
 	Pools     []Pool
@@ -85,7 +87,7 @@ var (
 )
 
 // SetBalancer sets how work chooses among the pools that match it.
-func (c *PoolConfig) SetBalancer(name string) error {
+func (c *Config) SetBalancer(name string) error {
 	c.Balancer = placement.Balancer(strings.Replace(name, "roundrobin", string(placement.RoundRobin), 1))
 	if c.Balancer != placement.Pack && c.Balancer != placement.RoundRobin {
 		return fmt.Errorf("there is no balancer %q; use %s or %s", name, placement.Pack, placement.RoundRobin)
@@ -95,7 +97,7 @@ func (c *PoolConfig) SetBalancer(name string) error {
 
 // AddProvider adds a provider. A faulty one is added too, so that its pools are
 // judged on their own.
-func (c *PoolConfig) AddProvider(p Provider) error {
+func (c *Config) AddProvider(p Provider) error {
 	c.Providers = append(c.Providers, p)
 	switch {
 	case !poolName.MatchString(p.Name):
@@ -110,7 +112,7 @@ func (c *PoolConfig) AddProvider(p Provider) error {
 }
 
 // AddPool adds a pool to a provider that is there already.
-func (c *PoolConfig) AddPool(p Pool) error {
+func (c *Config) AddPool(p Pool) error {
 	if err := p.check(); err != nil {
 		return err
 	}
