@@ -66,7 +66,7 @@ func TestAJobspecIsAdmittedWithItsSourceAndCounted(t *testing.T) {
 func TestAFindingInAJobspecHasItsLine(t *testing.T) {
 	h := admitting(new(*api.Submission))
 	for source, line := range map[string]int{
-		strings.Replace(workDirJob, "work_dir", "workdir", 1): 7, // found by admission
+		strings.Replace(workDirJob, "work_dir", "workdir", 1):  7, // found by admission
 		strings.Replace(workDirJob, "driver =", "drover =", 1): 4, // found by the parser
 	} {
 		var report spec.Report
