@@ -179,6 +179,7 @@ func (s follower) Aborted(tx *store.Tx) error {
 	}
 	for id := range s.round.nodes {
 		s.loadNode(id, tx.Node(id), tx.NodeDocument(id))
+		s.waiting.alter(id) // work may have passed it over for a change that is now undone
 	}
 	for key := range s.round.jobs {
 		delete(s.rosters, key)

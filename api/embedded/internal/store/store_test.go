@@ -17,10 +17,10 @@ import (
 )
 
 // tally is a follower that counts how transactions end.
-type tally struct{ committed, aborted int }
+type tally struct{ committed, aborted, reloaded int }
 
 func (*tally) Settle(*Tx) error    { return nil }
-func (*tally) Load(*Tx) error      { return nil }
+func (c *tally) Load(*Tx) error    { c.reloaded++; return nil }
 func (c *tally) Committed()        { c.committed++ }
 func (c *tally) Aborted(*Tx) error { c.aborted++; return nil }
 
@@ -37,6 +37,7 @@ func start(t *testing.T, dir string) (*Store, *tally) {
 	must(t, err)
 	counts := new(tally)
 	must(t, s.Start(counts))
+	*counts = tally{}
 	return s, counts
 }
 
@@ -106,6 +107,17 @@ func TestWriteThatFailsHalfWayHarmsNoOther(t *testing.T) {
 			t.Errorf("%d records are kept, and the follower saw %+v", n, *counts)
 		}
 	})
+}
+
+func TestCommitThatFailsOnceVisibleReloadsTheFollower(t *testing.T) {
+	s, counts := start(t, t.TempDir())
+	defer s.Close()
+	err := s.Update(func(tx *Tx) error {
+		return errors.Join(putBlob("a")(tx), tx.flush(), tx.bolt.Commit(), errors.New("the last sync failed"))
+	})
+	if !strings.Contains(fmt.Sprint(err), "did not confirm") || *counts != (tally{reloaded: 1}) {
+		t.Errorf("got %v, and the follower saw %+v", err, *counts)
+	}
 }
 
 func TestEqualConstraintListsAreKeptOnce(t *testing.T) {

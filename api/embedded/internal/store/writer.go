@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -139,7 +140,7 @@ func (s *Store) commit(group []*write) error {
 	if err != nil {
 		return &WriteError{s.path, err}
 	}
-	tx := &Tx{bolt: btx, Now: time.Now()}
+	tx, id := &Tx{bolt: btx, Now: time.Now()}, btx.ID()
 	err = s.apply(tx, group)
 	if err != nil || tx.writes == 0 {
 		_ = btx.Rollback() // fails only on a transaction that has ended
@@ -148,14 +149,30 @@ func (s *Store) commit(group []*write) error {
 		s.doubtful.Store(true)
 	}
 	if err != nil {
-		if undoErr := s.View(s.follower.Aborted); undoErr != nil {
-			return errors.Join(err, undoErr)
-		}
-		return err
+		return s.undo(id, err)
 	}
 	s.follower.Committed()
 	s.watchers.notify(tx.topics)
 	return nil
+}
+
+// undo brings the follower back in line with the file after a transaction has
+// failed, and returns the error for its writes.
+func (s *Store) undo(id int, cause error) error {
+	err := s.View(func(tx *Tx) error {
+		if tx.bolt.ID() != id {
+			return s.follower.Aborted(tx)
+		}
+		// Only the last sync failed. Readers see the commit, so memory must have it too.
+		cause = fmt.Errorf("the disk that holds %s did not confirm the write, which may be lost; send it again (%w)",
+			s.path, cmp.Or(errors.Unwrap(cause), cause))
+		defer s.watchers.notifyAll()
+		return s.follower.Load(tx)
+	})
+	if err != nil {
+		return errors.Join(cause, err)
+	}
+	return cause
 }
 
 func (s *Store) apply(tx *Tx, group []*write) (err error) {
