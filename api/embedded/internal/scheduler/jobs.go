@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -76,7 +75,7 @@ func (s *Scheduler) Register(r Registration) (receipt Receipt, err error) {
 			s.stopAll(tx, job.JobKey, "the job's type changed")
 		}
 		describe(job, r.Job)
-		putVersion(tx, job, doc, digest, spec.Value(r.Job.Stop), source)
+		putVersion(tx, job, doc, tx.Unchanged(job, r.Job, digest), spec.Value(r.Job.Stop), source)
 		if ranNothing && job.Template() {
 			receipt = Receipt{Index: tx.Indexes().Latest, JobModifyIndex: job.Current.Index}
 			return nil
@@ -120,9 +119,8 @@ func describe(job *store.Job, from *spec.Job) {
 // putVersion adds a version unless the job is unchanged. An unchanged job keeps
 // the source that it has, so that submitting what was read changes nothing. A
 // changed one never inherits a source that it was not made from.
-func putVersion(tx *store.Tx, job *store.Job, doc store.Document, digest []byte, stop bool, source []byte) {
+func putVersion(tx *store.Tx, job *store.Job, doc store.Document, same, stop bool, source []byte) {
 	var kept []byte
-	same := bytes.Equal(digest, job.Current.Digest)
 	if same {
 		kept = tx.Submission(job.JobKey, &job.Current)
 	}
@@ -179,7 +177,7 @@ func (s *Scheduler) Evaluate(key store.JobKey, retry bool) (Receipt, error) {
 // Stop stops a job, which stays readable until it is collected.
 func (s *Scheduler) Stop(key store.JobKey, evalPriority int) (Receipt, error) {
 	return s.updateJob(key, func(tx *store.Tx, job *store.Job) Receipt {
-		putVersion(tx, job, tx.Document(key, &job.Current), job.Current.Digest, true, nil)
+		putVersion(tx, job, tx.Document(key, &job.Current), true, true, nil)
 		return s.submit(tx, job, triggerDeregister, evalPriority)
 	})
 }
@@ -227,7 +225,7 @@ func (s *Scheduler) Plan(r Registration) (run DryRun, err error) {
 				allocs = outdated(allocs)
 			}
 			run.Current, next.Number = tx.Spec(job, &job.Current), job.Current.Number+1
-			if bytes.Equal(doc.Digest(), job.Current.Digest) && spec.Value(r.Job.Stop) == job.Current.Stop {
+			if tx.Unchanged(job, r.Job, doc.Digest()) && spec.Value(r.Job.Stop) == job.Current.Stop {
 				next = job.Current
 			}
 		}

@@ -3,8 +3,6 @@ package scheduler
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -66,12 +64,11 @@ func (s *Scheduler) Seed(docs []*spec.Node) error {
 		if err := prepare(doc); err != nil {
 			return err
 		}
-		data, err := json.Marshal(doc)
+		digest, err := store.NodeDigest(doc)
 		if err != nil {
 			return err
 		}
-		sum := sha256.Sum256(data)
-		digests[doc.ID] = sum[:16]
+		digests[doc.ID] = digest
 	}
 	// In the order of their keys, which bbolt inserts much faster.
 	docs = slices.SortedStableFunc(slices.Values(docs), func(a, b *spec.Node) int { return strings.Compare(a.ID, b.ID) })

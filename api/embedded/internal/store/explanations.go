@@ -1,7 +1,6 @@
 package store
 
 import (
-	"crypto/sha256"
 	"encoding/binary"
 
 	"github.com/tacit/tacit/admission/spec"
@@ -97,8 +96,7 @@ func (tx *Tx) deleteExplanation(id string) {
 // share stores a list unless it is there already, and counts one more use.
 func (tx *Tx) share(list []spec.Constraint) digest {
 	data := tx.encode(list)
-	sum := sha256.Sum256(data)
-	d := digest(sum[:len(digest{})])
+	d := digest(digestOf(data))
 	if _, seen := tx.listUses[d]; !seen && tx.storedUses(d) == 0 {
 		tx.put(listsBucket, d[:], data)
 	}

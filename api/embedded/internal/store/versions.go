@@ -24,8 +24,7 @@ type Version struct {
 	Digest     []byte // of its document
 }
 
-// Document is a job's JSON without the fields that the server keeps, so two
-// jobs are the same exactly when their documents are.
+// Document is a job's JSON without the fields that the server keeps.
 type Document []byte
 
 var serverFields = []string{
@@ -51,9 +50,11 @@ func NewDocument(job *spec.Job) (Document, error) {
 }
 
 // Digest identifies the document.
-func (d Document) Digest() []byte {
-	sum := sha256.Sum256(d)
-	return sum[:16]
+func (d Document) Digest() []byte { return digestOf(d) }
+
+func digestOf(data []byte) []byte {
+	sum := sha256.Sum256(data)
+	return sum[:len(digest{})]
 }
 
 func versionKey(job JobKey, index uint64) []byte {

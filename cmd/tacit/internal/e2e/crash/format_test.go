@@ -49,6 +49,9 @@ func TestFormat1IsStillRead(t *testing.T) {
 	// Work that waited goes on, and work that was placed stays.
 	_, _, err = client.Jobs().Register(versions[0], nil)
 	must(t, err)
+	if again, _, err := client.Jobs().Info("report", nil); err != nil || *again.Version != *versions[0].Version {
+		t.Errorf("registering what was read made a version: %v", err)
+	}
 	_, err = client.Nodes().Meta().Apply(&nomad.NodeMetaApplyRequest{NodeID: alloc.NodeID, Meta: map[string]*string{"env": new("prod")}}, nil)
 	must(t, err)
 	harness.Eventually(t, func() error {
