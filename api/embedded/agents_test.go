@@ -253,3 +253,55 @@ func TestLogsOutliveTheAgentButNotTheAllocation(t *testing.T) {
 		w.refused(http.MethodGet, path, nil, http.StatusNotFound, "alloc not found")
 	})
 }
+
+func TestSecondAgentCannotTakeALiveNode(t *testing.T) {
+	inWorld(t, func(w *world) {
+		first, second := node("n1"), node("n1")
+		first.Attributes[api.AttrInstance], second.Attributes[api.AttrInstance] = "first", "second"
+		w.join(first, first)
+		w.refused(http.MethodPut, "/v1/tacit/node/n1/register", api.Registration{Node: second}, http.StatusConflict, "another agent")
+		w.sleep(12 * time.Second)
+		w.join(second)
+	})
+}
+
+func TestShutdownDelayIsNotSkippedInSilence(t *testing.T) {
+	inWorld(t, func(w *world) {
+		const skip = "?no_shutdown_delay=true"
+		w.join(node("n1"))
+		w.run(job{id: "slow", group: `shutdown_delay = "1m"`})
+		w.run(job{id: "quick"})
+		slow := w.runsOn("slow", "n1")
+		w.begin(slow)
+		w.begin(w.runsOn("quick", "n1"))
+		w.refused(http.MethodDelete, "/v1/job/slow"+skip, nil, http.StatusBadRequest, "shutdown_delay")
+		w.refused(http.MethodPut, "/v1/allocation/"+slow.ID+"/stop"+skip, nil, http.StatusBadRequest, "shutdown_delay")
+		w.delete("/v1/job/quick" + skip)
+		w.delete("/v1/job/slow")
+	})
+}
+
+func TestEveryReadOfAnAllocationSeesItsStatusChange(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.join(node("n1"))
+		w.run(job{id: "web"})
+		a := w.runsOn("web", "n1")
+		paths := []string{
+			"/v1/allocations", "/v1/allocation/" + a.ID, "/v1/evaluation/" + a.EvalID + "/allocations",
+			"/v1/job/web/allocations", "/v1/job/web/summary", "/v1/jobs", "/v1/node/n1/allocations",
+		}
+		replies := make(chan string, len(paths))
+		for _, path := range paths {
+			index := w.call(http.MethodGet, path, nil).Header().Get("X-Nomad-Index")
+			go func() {
+				w.call(http.MethodGet, path+"?index="+index, nil)
+				replies <- path
+			}()
+		}
+		w.sleep(time.Second)
+		w.equal("replies before the change", len(replies), 0)
+		w.report(a, "running")
+		w.sleep(0)
+		w.equal("replies after it", len(replies), len(paths))
+	})
+}

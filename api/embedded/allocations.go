@@ -124,7 +124,7 @@ func (s *Server) listJobAllocations(w http.ResponseWriter, r *http.Request) erro
 }
 
 func (s *Server) listEvaluationAllocations(w http.ResponseWriter, r *http.Request) error {
-	return s.query(w, r, store.RecordTopic(api.Param(r, "eval")), func(tx *store.Tx) (answer, error) {
+	return s.query(w, r, store.AllAllocations, func(tx *store.Tx) (answer, error) {
 		e, err := findEvaluation(tx, r)
 		if err != nil {
 			return answer{}, err
@@ -164,6 +164,15 @@ func (s *Server) listNodeAllocations(w http.ResponseWriter, r *http.Request) err
 }
 
 func (s *Server) stopAllocation(w http.ResponseWriter, r *http.Request) error {
+	err := s.checkShutdownDelay(r, func(tx *store.Tx) []*store.Allocation {
+		if a, err := findAllocation(tx, r); err == nil {
+			return []*store.Allocation{a}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
 	// The router has checked the role; a submit token writes where it reads.
 	receipt, err := s.scheduler.StopAllocation(api.Param(r, "alloc"), api.CallerOf(r).CheckRead)
 	if err != nil {

@@ -3,12 +3,15 @@ package embedded
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"strings"
 
 	nomad "github.com/hashicorp/nomad/api"
 
 	"github.com/tacit/tacit/admission"
 	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/embedded/internal/store"
 )
 
 // maxIDLength keeps an id well inside what the data file takes as a key.
@@ -42,6 +45,9 @@ func (o *omissions) add(path spec.Path, summary, consequence string) {
 func (o *omissions) checkKeys(job *spec.Job) {
 	if id := *job.ID; len(id) > maxIDLength || strings.ContainsRune(id, 0) {
 		o.refuse("ID", "Job id cannot be stored", fmt.Sprintf("Use at most %d bytes, and no null character.", maxIDLength))
+	} else if !api.Addressable(id) {
+		o.refuse("ID", "Job id ends like a route",
+			fmt.Sprintf("/v1/job/%s is a route of another job, so this one could not be read or stopped. Give its id another ending.", id))
 	}
 	if namespace := *job.Namespace; len(namespace) > maxIDLength || strings.ContainsAny(namespace, "*/,\x00") {
 		o.refuse("Namespace", "Namespace cannot hold a job", fmt.Sprintf(`Name one namespace, without "*", "/" or ",", in place of %q.`, namespace))
@@ -101,4 +107,31 @@ func (o *omissions) checkUpdate(path spec.Path, update *nomad.UpdateStrategy) {
 		o.add(path.Field("Canary"), "No canary is placed",
 			"The embedded server does not run canaries, or wait for their promotion.")
 	}
+}
+
+// checkShutdownDelay refuses a request to skip the shutdown_delay of the
+// allocations that it stops, if an agent would wait for one.
+func (s *Server) checkShutdownDelay(r *http.Request, stopped func(*store.Tx) []*store.Allocation) error {
+	if skip, err := flag(r, "no_shutdown_delay"); err != nil || !skip {
+		return err
+	}
+	return s.store.View(func(tx *store.Tx) error {
+		as := newAssembler(tx)
+		for _, a := range stopped(tx) {
+			if group, ok := as.job(a).spec.Group(a.Group); ok && a.HandedOver && a.Live() && delaysShutdown(group) {
+				return api.Errorf(http.StatusBadRequest,
+					"nothing was stopped: agents cannot skip the shutdown_delay of group %q; stop it without -no-shutdown-delay", a.Group)
+			}
+		}
+		return nil
+	})
+}
+
+func delaysShutdown(g spec.Group) bool {
+	for task := range g.WrittenTasks() {
+		if task.ShutdownDelay > 0 {
+			return true
+		}
+	}
+	return spec.Value(g.ShutdownDelay) > 0
 }

@@ -64,6 +64,9 @@ func (s *Server) readNode(w http.ResponseWriter, r *http.Request) error {
 	id := api.Param(r, "node")
 	return s.query(w, r, store.NodeTopic(id), func(tx *store.Tx) (answer, error) {
 		node := tx.Node(id)
+		if node == nil && r.URL.Path == "/v1/node/pools" { // another of Nomad's routes
+			return answer{}, s.Fallback(w, r)
+		}
 		if node == nil {
 			return answer{}, scheduler.NotFound("node", id)
 		}

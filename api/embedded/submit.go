@@ -73,7 +73,7 @@ func preserve(sub *api.Submission, stored *spec.Job) {
 
 // submit admits a job, stores it and replies.
 func (s *Server) submit(w http.ResponseWriter, r *http.Request, sub *api.Submission, basis *uint64) error {
-	if err := checkEvalPriority(sub.EvalPriority); err != nil {
+	if err := s.checkEvalPriority(sub.EvalPriority); err != nil {
 		return err
 	}
 	job, report := s.admit(r, sub)
@@ -105,9 +105,10 @@ func registered(receipt scheduler.Receipt) nomad.JobRegisterResponse {
 	return reply
 }
 
-const maxPriority = 100
+const nomadMaxPriority = 100
 
-func checkEvalPriority(priority int) error {
+func (s *Server) checkEvalPriority(priority int) error {
+	maxPriority := cmp.Or(s.intake.Policy().Admission.MaxPriority, nomadMaxPriority)
 	if priority < 0 || priority > maxPriority {
 		return api.Errorf(http.StatusBadRequest, "the evaluation's priority is %d; use 1 to %d", priority, maxPriority)
 	}
@@ -149,14 +150,18 @@ func (s *Server) deregister(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := checkEvalPriority(int(priority)); err != nil {
+	if err := s.checkEvalPriority(int(priority)); err != nil {
+		return err
+	}
+	key := jobKey(r)
+	if err := s.checkShutdownDelay(r, func(tx *store.Tx) []*store.Allocation { return tx.CurrentAllocations(key) }); err != nil {
 		return err
 	}
 	stop := s.scheduler.Stop
 	if purge {
 		stop = s.scheduler.Purge
 	}
-	receipt, err := stop(jobKey(r), int(priority))
+	receipt, err := stop(key, int(priority))
 	if err != nil {
 		return err
 	}
