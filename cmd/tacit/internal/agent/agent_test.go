@@ -12,6 +12,7 @@ import (
 
 	nomad "github.com/hashicorp/nomad/api"
 
+	"github.com/tacit/tacit/api"
 	"github.com/tacit/tacit/cmd/tacit/internal/supervise"
 )
 
@@ -68,11 +69,13 @@ func TestDataFolderHasOneAgentAndOneNode(t *testing.T) {
 }
 
 func TestTokenIsWithheldUnderAnyName(t *testing.T) {
-	for name, value := range map[string]string{"NOMAD_TOKEN": "x", "TACIT_CLIENT_KEY": "x", "AUTH": "Bearer s3cret", "KEPT": "yes"} {
+	for name, value := range map[string]string{
+		"NOMAD_TOKEN": "x", "TACIT_CLIENT_KEY": "x", "AUTH": "Bearer s3cret", "ADMIN": api.NewSecret(), "KEPT": "yes",
+	} {
 		t.Setenv(name, value)
 	}
 	env := hostEnvironment("s3cret")
-	if env["NOMAD_TOKEN"]+env["TACIT_CLIENT_KEY"]+env["AUTH"] != "" || env["KEPT"] != "yes" {
+	if env["NOMAD_TOKEN"]+env["TACIT_CLIENT_KEY"]+env["AUTH"]+env["ADMIN"] != "" || env["KEPT"] != "yes" {
 		t.Errorf("tasks would inherit %v", slices.Collect(maps.Keys(env)))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -34,6 +35,7 @@ type allocation struct {
 
 	// cancel is set once the allocation has a goroutine. The agent's lock guards it.
 	cancel context.CancelCauseFunc
+	done   chan struct{} // closed when that has returned
 
 	// These are set before any task runs.
 	handover       api.Handover
@@ -54,7 +56,7 @@ type stream struct {
 }
 
 func (a *agent) newAllocation(id string, r *record) *allocation {
-	return &allocation{agent: a, id: id, record: r, log: a.log.With("alloc", id)}
+	return &allocation{agent: a, id: id, record: r, done: make(chan struct{}), log: a.log.With("alloc", id)}
 }
 
 // restore takes up an allocation from before a restart. It waits for what is
@@ -84,8 +86,24 @@ func (a *allocation) folder(kind string) string {
 func (a *allocation) dir() string     { return a.folder("alloc") }
 func (a *allocation) exitDir() string { return a.folder("exits") }
 
-// start runs the allocation, unless it has begun or ended.
-func (a *allocation) start() { a.launch(a.run) }
+// start runs the allocation, unless it has begun or ended. It waits for the
+// withdrawn ones to stop, since the server no longer counts their room.
+func (a *allocation) start(withdrawn iter.Seq[*allocation]) {
+	if a.cancel != nil {
+		return
+	}
+	ahead := slices.Collect(withdrawn)
+	a.launch(func(ctx context.Context) error {
+		for _, other := range ahead {
+			select {
+			case <-other.done:
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		}
+		return a.run(ctx)
+	})
+}
 
 // stop ends the allocation for a cause.
 func (a *allocation) stop(cause error) {
@@ -102,9 +120,11 @@ func (a *allocation) launch(run func(context.Context) error) {
 	ctx, cancel := context.WithCancelCause(a.agent.work)
 	if a.cancel = cancel; a.ended() {
 		cancel(nil)
+		close(a.done)
 		return
 	}
 	a.agent.running.Go(func() {
+		defer close(a.done)
 		defer cancel(nil)
 		if cause := run(ctx); !errors.Is(cause, errShutdown) {
 			a.end(cause)

@@ -72,8 +72,8 @@ func newExecutable(path string, hostEnv map[string]string) (*executable, error) 
 func (e *executable) fingerprint(ctx context.Context) (a abilities, err error) {
 	ctx, cancel := context.WithTimeout(ctx, fingerprintTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, e.path, "fingerprint")
-	cmd.Env, cmd.WaitDelay = e.env, time.Second
+	cmd := supervise.Command(ctx, e.path, "fingerprint")
+	cmd.Env = e.env
 	output, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		err = fmt.Errorf("%w: %.500s", err, bytes.TrimSpace(exit.Stderr))

@@ -23,7 +23,11 @@ var withheld = []string{
 	"CONSUL_TOKEN", "GOOGLE_APPLICATION_CREDENTIALS", "VAULT_TOKEN", "PWD", "OLDPWD",
 }
 
-// hostEnvironment returns the agent's variables that its children inherit. The
+// anyToken matches what api.NewSecret makes. A local runner has the server's
+// environment, which may hold a stronger token than its own.
+var anyToken = regexp.MustCompile(`tacit-[a-z2-7]{26}`)
+
+// hostEnvironment returns the agent's variables that its children inherit. A
 // token is withheld under whatever name it has.
 func hostEnvironment(token string) map[string]string {
 	env := map[string]string{}
@@ -31,7 +35,8 @@ func hostEnvironment(token string) map[string]string {
 		name, value, _ := strings.Cut(variable, "=")
 		upper := strings.ToUpper(name)
 		ours := strings.HasPrefix(upper, "TACIT_") || strings.HasPrefix(upper, "NOMAD_")
-		if name != "" && !ours && !slices.Contains(withheld, upper) && (token == "" || !strings.Contains(value, token)) {
+		secret := token != "" && strings.Contains(value, token) || anyToken.MatchString(value)
+		if name != "" && !ours && !secret && !slices.Contains(withheld, upper) {
 			env[name] = value
 		}
 	}

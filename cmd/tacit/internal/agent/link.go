@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"net/http"
 	"reflect"
@@ -155,31 +156,33 @@ func (a *agent) reconcile(assigned *api.Assignments) {
 	if a.work.Err() != nil {
 		return
 	}
-	listed := map[string]bool{}
-	known := func(id string) (alloc *allocation, before bool) {
-		if alloc, before = a.allocations[id]; !before {
-			alloc = a.newAllocation(id, new(record))
-			a.allocations[id] = alloc
-		}
-		listed[id] = true
-		return alloc, before
+	withdrawn := maps.Clone(a.allocations)
+	for _, assignment := range assigned.Run {
+		delete(withdrawn, assignment.ID)
+	}
+	for _, id := range assigned.Stop {
+		delete(withdrawn, id)
+		alloc, _ := a.listed(id)
+		alloc.stop(errStopped)
+	}
+	for _, alloc := range withdrawn {
+		alloc.stop(errWithdrawn)
 	}
 	for _, assignment := range assigned.Run {
-		if alloc, before := known(assignment.ID); before || assignment.ClientStatus == nomad.AllocClientStatusPending {
-			alloc.start()
+		if alloc, known := a.listed(assignment.ID); known || assignment.ClientStatus == nomad.AllocClientStatusPending {
+			alloc.start(maps.Values(withdrawn))
 		} else {
 			alloc.stop(errors.New("the agent has no record of the allocation"))
 		}
 	}
-	for _, id := range assigned.Stop {
-		alloc, _ := known(id)
-		alloc.stop(errStopped)
+}
+
+// listed returns an allocation that the server lists, and whether it was known.
+func (a *agent) listed(id string) (alloc *allocation, known bool) {
+	if alloc, known = a.allocations[id]; !known {
+		alloc = a.newAllocation(id, new(record))
+		a.allocations[id] = alloc
 	}
-	for id, alloc := range a.allocations {
-		if listed[id] {
-			alloc.remind()
-		} else {
-			alloc.stop(errWithdrawn)
-		}
-	}
+	alloc.remind()
+	return alloc, known
 }

@@ -106,6 +106,15 @@ func Recover(record string) (exit Exit, ended bool) {
 	return exit, ended
 }
 
+// Command is for a short call to an operator's program. If ctx ends first, what
+// the program has started is killed with it, so a script that hangs leaves nothing.
+func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.SysProcAttr, cmd.WaitDelay = Detached(), time.Second
+	cmd.Cancel = func() error { return killGroup(cmd.Process) }
+	return cmd
+}
+
 // feed returns a file from which data can be read.
 func feed(data []byte) (*os.File, error) {
 	r, w, err := os.Pipe()

@@ -4,6 +4,8 @@ package supervise
 
 import (
 	"context"
+	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -120,5 +122,26 @@ func TestUnwritableLogDoesNotBlockTheTask(t *testing.T) {
 	err := Log{Path: filepath.Join(t.TempDir(), "gone", "t.stdout"), FileSize: 4, Files: 1}.keep(input)
 	if err == nil || input.Len() != 0 {
 		t.Errorf("got %v, with %d bytes unread", err, input.Len())
+	}
+}
+
+func TestCommandThatIsCutShortTakesItsChildrenWithIt(t *testing.T) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	cmd := Command(ctx, "sh", "-c", "sleep 90 & echo; wait")
+	cmd.Stdout = w
+	if err := errors.Join(cmd.Start(), w.Close(), r.SetDeadline(time.Now().Add(time.Minute))); err != nil {
+		t.Fatal(err)
+	}
+	_, startErr := r.Read(make([]byte, 1))
+	cancel()
+	_, endErr := io.ReadAll(r) // the pipe ends with the last process that has it
+	if err := errors.Join(startErr, endErr); cmd.Wait() == nil || err != nil {
+		t.Errorf("it was not killed whole: %v", err)
 	}
 }

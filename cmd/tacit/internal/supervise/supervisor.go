@@ -136,8 +136,8 @@ func (o Order) cleanUp() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, o.Cleanup[0], o.Cleanup[1:]...)
-	cmd.Env, cmd.Stdin, cmd.WaitDelay = o.Env, bytes.NewReader(o.Input), time.Second
+	cmd := Command(ctx, o.Cleanup[0], o.Cleanup[1:]...)
+	cmd.Env, cmd.Stdin = o.Env, bytes.NewReader(o.Input)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("cleanup: %w: %.500s", err, bytes.TrimSpace(output))
 	}

@@ -57,6 +57,8 @@ func (t *tree) wait() Exit {
 func (t *tree) signal(name string) error { return t.process.Signal(unix.SignalNum(name)) }
 
 func (t *tree) killDescendants() {
-	_ = syscall.Kill(-t.process.Pid, syscall.SIGKILL) // the group is often empty
+	_ = killGroup(t.process) // it is often empty
 	killOrphans()
 }
+
+func killGroup(leader *os.Process) error { return syscall.Kill(-leader.Pid, syscall.SIGKILL) }

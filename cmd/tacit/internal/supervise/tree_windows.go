@@ -58,3 +58,6 @@ func (t *tree) signal(name string) error {
 func (t *tree) killDescendants() {
 	_ = errors.Join(windows.TerminateJobObject(t.job, 1), windows.CloseHandle(t.job)) // the job is often empty
 }
+
+// killGroup ends the leader alone, as Windows cannot kill a process group.
+func killGroup(leader *os.Process) error { return leader.Kill() }

@@ -126,7 +126,12 @@ func (f *fleet) tacit(args ...string) string { return f.server.Tacit(f, args...)
 
 func (f *fleet) submit(job string) {
 	f.Helper()
-	req, err := http.NewRequest(http.MethodPut, f.server.URL+"/v1/jobs", strings.NewReader(job))
+	f.send(http.MethodPut, "/v1/jobs", job)
+}
+
+func (f *fleet) send(method, path, hcl string) {
+	f.Helper()
+	req, err := http.NewRequest(method, f.server.URL+path, strings.NewReader(hcl))
 	f.must(err)
 	req.Header.Set("Content-Type", "application/hcl")
 	req.Header.Set("X-Nomad-Token", f.server.Token)

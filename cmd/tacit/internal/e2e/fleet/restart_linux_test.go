@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"net/http"
 	"syscall"
 	"testing"
 
@@ -171,6 +172,15 @@ func TestAgentThatWasCutOffStopsWorkPlacedElsewhere(t *testing.T) {
 	f.awaitNode("a", "ready")
 	f.awaitProcesses("sleep 600 ", 1)
 	f.awaitJob("split", "lost@a running@b")
+}
+
+func TestReplacementWaitsUntilTheWithdrawnCopyHasStopped(t *testing.T) {
+	f := start(t, longLease)
+	f.agent("a", "-slots", "1")
+	f.submit(batch("slow", task("t", "trap 'sleep 1; echo stopped >> $WORK/events; exit' INT; echo started >> $WORK/events; "+until("never"))))
+	f.awaitFile("events", "started")
+	f.send(http.MethodDelete, "/v1/tacit/node/a", "")
+	f.awaitFile("events", "started stopped started")
 }
 
 func TestSecondAgentWithTheSameIDWaitsItsTurn(t *testing.T) {
