@@ -91,11 +91,9 @@ func (s *Server) appendLogs(w http.ResponseWriter, r *http.Request) error {
 	return done(w, logsError(s.logs.Append(id, chunk)))
 }
 
-// checkTask refuses a name that is none of the allocation's tasks.
+// checkTask refuses a name that is none of the allocation's tasks. It asks the
+// job and not the agent's reports, so that an agent's logs stay bounded.
 func checkTask(tx *store.Tx, a *store.Allocation, name string) error {
-	if a.TaskStates[name] != nil {
-		return nil
-	}
 	_, job := tx.AllocationJob(a)
 	if group, ok := job.Group(a.Group); ok {
 		for task := range group.WrittenTasks() {

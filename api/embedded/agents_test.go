@@ -305,3 +305,13 @@ func TestEveryReadOfAnAllocationSeesItsStatusChange(t *testing.T) {
 		w.equal("replies after it", len(replies), len(paths))
 	})
 }
+
+func TestAgentCannotKeepLogsForATaskThatItMadeUp(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.join(node("n1"))
+		w.run(job{id: "web"})
+		path := allocPath(w.runsOn("web", "n1"))
+		w.put(path+"/status", api.AllocationStatus{ClientStatus: "running", TaskStates: map[string]*nomad.TaskState{"extra": {}}})
+		w.refused(http.MethodPut, path+"/logs", api.LogChunk{Task: "extra", Stream: "stdout"}, http.StatusBadRequest, "no task")
+	})
+}
