@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -37,20 +38,29 @@ func (w *world) machines(lines ...string) {
 // "a 500" for its memory.
 func (w *world) cluster(id, top string, members ...string) {
 	w.Helper()
-	text := fmt.Sprintf("job %q {\ntype = \"batch\"\n%s\n", id, top)
+	const group = `group %q {
+  runner { classes = [%s] }
+  task "t" {
+    driver = "raw_exec"
+    config { command = "true" }
+    resources { memory = %s }
+  }
+}
+`
+	var groups strings.Builder
 	for _, line := range members {
-		words, classes, memory := strings.Fields(line), "", "100"
+		words, memory := strings.Fields(line), "100"
+		var classes []string
 		for _, word := range words[1:] {
 			if strings.Trim(word, "0123456789") == "" {
 				memory = word
 			} else {
-				classes += fmt.Sprintf("%q,", word)
+				classes = append(classes, strconv.Quote(word))
 			}
 		}
-		text += fmt.Sprintf("group %q {\nrunner { classes = [%s] }\n", words[0], classes) +
-			fmt.Sprintf("task \"t\" {\ndriver = \"raw_exec\"\nconfig { command = \"true\" }\nresources { memory = %s }\n}\n}\n", memory)
+		fmt.Fprintf(&groups, group, words[0], strings.Join(classes, ", "), memory)
 	}
-	w.put("/v1/jobs", text+"}")
+	w.put("/v1/jobs", fmt.Sprintf("job %q {\ntype = \"batch\"\n%s\n%s}", id, top, &groups))
 }
 
 // seats returns where a job's groups are, as in "a=s2 b=s1".
@@ -167,6 +177,16 @@ func TestReplacedMemberKeepsThePinAndGoesFirst(t *testing.T) { // R10
 			})
 		}
 	}
+}
+
+func TestStoppedMemberGetsItsOwnSlotBack(t *testing.T) { // R10
+	inWorld(t, func(w *world) {
+		w.machines("s1", "s2")
+		w.cluster("pair", unpinned, "a", "b")
+		w.run(job{id: "urgent", top: "priority = 100"})
+		w.put("/v1/allocation/"+w.runsOn("pair", "s1", "s2").ID+"/stop", nil)
+		w.runsOn("pair", "s1", "s2")
+	})
 }
 
 func TestMemberIsWokenWhenItsPeersNodeDropsThePin(t *testing.T) {

@@ -184,6 +184,7 @@ func (s *Scheduler) StopAllocation(id string, allowed func(namespace string) err
 		}
 		s.stop(tx, a, "it was stopped on request")
 		receipt = s.submit(tx, job, triggerStop, 0)
+		s.expedite(tx, job, a.Group)
 		return nil
 	})
 	return receipt, err

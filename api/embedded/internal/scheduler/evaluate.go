@@ -61,6 +61,7 @@ func (s *Scheduler) reconsider(tx *store.Tx, a *store.Allocation, trigger string
 		eval := newEvaluation(job, trigger)
 		eval.NodeID = a.Claim.NodeID
 		s.request(tx, job, eval)
+		s.expedite(tx, job, a.Group)
 	}
 }
 

@@ -3,8 +3,11 @@ package scheduler
 import (
 	"cmp"
 	"container/heap"
+	"maps"
 	"math"
+	"slices"
 
+	"github.com/tacit/tacit/admission/placement"
 	"github.com/tacit/tacit/api/embedded/internal/store"
 )
 
@@ -16,6 +19,13 @@ type rank struct {
 }
 
 func rankOf(job *store.Job) rank { return rank{job.Priority, job.Current.Index, job.JobKey} }
+
+// repairing returns the rank of a parallel cluster that is partly running, which
+// is ahead of any priority that a job can have.
+func (r rank) repairing() rank {
+	r.priority += 1 << 20
+	return r
+}
 
 func (r rank) compare(other rank) int {
 	if r.priority != other.priority {
@@ -58,15 +68,31 @@ func (q *queue) Pop() any {
 	return t
 }
 
+func (q *queue) add(r rank) {
+	if q.jobs[r.job] != r {
+		q.jobs[r.job] = r
+		heap.Push(q, task{rank: r})
+	}
+}
+
 // enqueue has a job evaluated. One that is gone goes first, as it only frees room.
 func (s *Scheduler) enqueue(key store.JobKey, job *store.Job) {
 	r := rank{priority: math.MaxInt, job: key}
 	if job != nil {
 		r = rankOf(job)
 	}
-	if s.queue.jobs[key] != r {
-		s.queue.jobs[key] = r
-		heap.Push(&s.queue, task{rank: r})
+	s.queue.add(r)
+}
+
+// expedite has a job evaluated first if the group is part of a cluster that still
+// runs, so that the room which a member leaves is not given to other work.
+func (s *Scheduler) expedite(tx *store.Tx, job *store.Job, group string) {
+	runs := func(name string) bool { return job.Summary[name].Starting+job.Summary[name].Running > 0 }
+	if !slices.ContainsFunc(slices.Collect(maps.Keys(job.Summary)), runs) {
+		return // which spares reading the job
+	}
+	if members := placement.Members(tx.Spec(job, &job.Current)); slices.Contains(members, group) && slices.ContainsFunc(members, runs) {
+		s.queue.add(rankOf(job).repairing())
 	}
 }
 

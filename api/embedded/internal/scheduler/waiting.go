@@ -67,16 +67,13 @@ type line struct {
 	next  rank     // who is offered them next
 }
 
-// repairBoost puts a cluster that is partly running ahead of any job's priority.
-const repairBoost = 1 << 20
-
 // await records what a job's plan leaves it waiting for, in place of what it
 // waited for before.
 func (s *Scheduler) await(job *store.Job, in admitted, plan *placement.Plan) {
 	old := s.waiting.jobs[job.JobKey]
 	w := waiter{rank: rankOf(job), blocked: job.Blocked != ""}
 	if plan.Repairs() {
-		w.priority += repairBoost
+		w.rank = w.repairing()
 	}
 	for _, g := range plan.Groups {
 		if g.Want == nil {
