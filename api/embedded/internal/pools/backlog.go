@@ -53,7 +53,7 @@ func (m *Manager) backlog(waiting []Waiting, shares []placement.Share) []placeme
 		}
 	}
 	for i, w := range waiting {
-		if hopeless[w.jobKey()] && slices.Contains(placement.Members(w.Job), w.Group) {
+		if w.Member && hopeless[w.jobKey()] {
 			backlog[i].Pools = nil // its runners would stand idle for a member that has nowhere to go
 		}
 	}
@@ -86,10 +86,10 @@ func (m *Manager) book(sites []site, shares []placement.Share) site {
 
 // match returns the sites for waiting work. A cluster that can never fit has none.
 func (m *Manager) match(w Waiting) []site {
-	members := placement.Members(w.Job)
-	if !slices.Contains(members, w.Group) {
+	if !w.Member {
 		return m.sites(w, []string{w.Group}, nil)
 	}
+	members := placement.Members(w.Job)
 	parallel, _ := w.Job.Parallel() // it has one, as it has members
 	pin := parallel.Pin
 	if g, _ := w.Job.Group(w.Group); len(members) == 1 && spec.Value(g.Count) == 1 {

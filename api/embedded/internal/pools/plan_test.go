@@ -59,7 +59,7 @@ func queued(id, parallel string, count int, needs ...string) (waiting []Waiting)
 	}
 	job = job.WithDefaults()
 	for g := range job.Groups() {
-		waiting = append(waiting, Waiting{Job: job, Group: g.Name, Count: count})
+		waiting = append(waiting, Waiting{Job: job, Group: g.Name, Count: count, Member: parallel != ""})
 	}
 	return waiting
 }
@@ -108,6 +108,16 @@ func TestPinnedClusterGetsRunnersWhereItCanStart(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { wantTargets(t, c.manager, epoch, c.waiting, c.want) })
 	}
+}
+
+func TestClustersDoNotSplitACapBetweenThem(t *testing.T) {
+	m := planning(4, at("p", 4, "a=1"), at("p", 4, "b=1"))
+	m.pools[1].Priority = m.pools[0].Priority
+	wantTargets(t, m, epoch, append(queued("first", "{}", 3, "b"), queued("second", "{}", 3, "a")...), "0/3")
+	if demand := m.pools[0].share.Demand; demand != 3 {
+		t.Errorf("the pool that gave way shows a demand of %d", demand)
+	}
+	wantTargets(t, m, epoch, append(queued("first", "{}", 2, "b"), queued("second", "{}", 2, "a")...), "2/2")
 }
 
 func TestFailingPoolIsPassedOverUntilItsNextTry(t *testing.T) {

@@ -85,8 +85,7 @@ func (p *pool) count(provider *provider, now time.Time) placement.Share {
 
 // claim returns what the pool asks of its provider's cap. One that has long been
 // failing asks for the runners that it has, and one place when it tries again.
-func (p *pool) claim(now time.Time) placement.Share {
-	s := p.share
+func (p *pool) claim(s placement.Share, now time.Time) placement.Share {
 	if p.retry.since.Sub(p.retry.began) < lendAfter {
 		return s
 	}

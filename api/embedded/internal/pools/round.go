@@ -10,8 +10,6 @@ import (
 	"time"
 
 	nomad "github.com/hashicorp/nomad/api"
-
-	"github.com/tacit/tacit/admission/placement"
 )
 
 const defaultIdleTimeout = 30 * time.Second
@@ -133,48 +131,6 @@ func (m *Manager) diagnose(r *runner, wasUp bool, now time.Time) error {
 		return fmt.Errorf("the runner did not register within %s", timeout)
 	}
 	return nil
-}
-
-// plan gives each pool its share and its move.
-func (m *Manager) plan(waiting []Waiting, now time.Time) {
-	shares, caps := make([]placement.Share, len(m.pools)), map[string]int{}
-	for i, p := range m.pools {
-		shares[i] = p.count(m.providers[p.Provider], now)
-	}
-	for name, p := range m.providers {
-		caps[name] = p.limit()
-	}
-	shares = cmp.Or(m.applied.Balancer, placement.RoundRobin).Assign(shares, caps, m.backlog(waiting, shares))
-
-	for name, limit := range caps {
-		// Runners that belong to no pool hold places until they have gone.
-		strays := placement.Share{Stopping: m.runnersOf(name)}
-		var pools []*pool
-		var rivals []placement.Share
-		for i, p := range m.pools {
-			if p.Provider == name {
-				p.share = shares[i]
-				pools, rivals = append(pools, p), append(rivals, p.claim(now))
-				strays.Stopping -= len(p.runners)
-			}
-		}
-		moves := placement.Rebalance(limit, append(slices.Clip(rivals), strays))
-		for i, p := range pools {
-			rivals[i].Min, rivals[i].Demand = p.Min, p.Max
-		}
-		for i, due := range placement.Targets(limit, rivals) {
-			pools[i].move, pools[i].due = moves[i], due
-		}
-	}
-}
-
-func (m *Manager) runnersOf(provider string) (n int) {
-	for _, r := range m.runners {
-		if r.Provider == provider {
-			n++
-		}
-	}
-	return n
 }
 
 // shrink closes the runners that must take no more work, opens the others, and

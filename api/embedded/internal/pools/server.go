@@ -44,7 +44,8 @@ type Waiting struct {
 	Group    string
 	Count    int
 
-	// The rest is set only for a member of a parallel cluster.
+	// Member marks a group of a parallel cluster. The rest is set only for one.
+	Member    bool
 	Peer      *spec.Node // the node of another that runs, or nil
 	Unmatched bool       // no node is eligible for it
 }

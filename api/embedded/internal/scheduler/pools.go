@@ -54,7 +54,7 @@ func (p poolServer) withCluster(tx *store.Tx, l *line, work pools.Waiting) pools
 	if !slices.Contains(members, work.Group) {
 		return work
 	}
-	work.Unmatched = p.s.fleet.Index().Explain(l.needs, false).Feasible == 0
+	work.Member, work.Unmatched = true, p.s.fleet.Index().Explain(l.needs, false).Feasible == 0
 	for _, a := range tx.CurrentAllocations(l.jobs[0].job) {
 		if a.Live() && a.JobIndex == l.jobs[0].order && slices.Contains(members, a.Group) {
 			work.Peer = tx.NodeDocument(a.Claim.NodeID)

@@ -317,13 +317,13 @@ func TestShellScriptCanBeAProvider(t *testing.T) {
 }
 
 func TestPinnedClusterRunsOnOnePool(t *testing.T) {
-	on := func(host string) string {
-		return pool(host, "local", "max = 2", fmt.Sprintf(`labels = { host = %q, "class.tap" = "true" }`, host))
+	on := func(host, size string) string {
+		return pool(host, "local", size, fmt.Sprintf(`labels = { host = %q, "class.tap" = "true" }`, host))
 	}
-	f := start(t, longLease+"provider \"local\" {}\n"+on("h1")+on("h2"))
+	f := start(t, longLease+"provider \"local\" {}\n"+on("h0", "max = 1")+on("h1", "max = 2")+on("h2", "max = 2"))
 	f.submit(fixture(t, "pair.nomad.hcl"))
 	f.awaitJob("pair", "complete complete")
-	f.awaitPools("2/0")
+	f.awaitPools("0/2/0")
 }
 
 func TestRestoredSnapshotLeavesNoRunnerUncounted(t *testing.T) {
