@@ -128,7 +128,12 @@ func (h *Handler) run(x *exchange, r *http.Request) (err error) {
 		return err
 	}
 
-	if x.route.Body == JobBody {
+	if x.route.Body != StreamBody {
+		if err := x.readBody(r, h.maxBody); err != nil {
+			return err
+		}
+	}
+	if x.route.Body == JobBody { // only now, or slow uploads could hold every place
 		select {
 		case h.admissions <- struct{}{}:
 			defer func() { <-h.admissions }()
@@ -136,11 +141,6 @@ func (h *Handler) run(x *exchange, r *http.Request) (err error) {
 			x.Header().Set("Retry-After", "1")
 			return Errorf(http.StatusTooManyRequests,
 				"%d jobs are being admitted already; try again, or raise server.max_concurrent_admissions", cap(h.admissions))
-		}
-	}
-	if x.route.Body != StreamBody {
-		if err := x.readBody(r, h.maxBody); err != nil {
-			return err
 		}
 	}
 	return x.route.Handle(x, r)
@@ -152,9 +152,10 @@ func (h *Handler) record(x *exchange, r *http.Request, err error, took time.Dura
 	status := cmp.Or(x.status, http.StatusOK)
 	h.requests.WithLabelValues(x.route.Method, x.route.Pattern, strconv.Itoa(status)).Inc()
 
+	_, deliberate := errors.AsType[*Error](err) // a check-index conflict is a 500, as in Nomad
 	level := slog.LevelDebug
 	switch {
-	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
+	case status > http.StatusNotImplemented, status == http.StatusInternalServerError && !deliberate:
 		level = slog.LevelError
 	case status == http.StatusForbidden, status == http.StatusTooManyRequests:
 		level = slog.LevelWarn

@@ -116,6 +116,19 @@ func TestAdmissionsOverTheBoundGet429(t *testing.T) {
 	want(t, call(h, "PUT", "/v1/jobs", ""), 200, "")
 }
 
+func TestASlowUploadHoldsNoAdmission(t *testing.T) {
+	route := echo("PUT", "/v1/jobs")
+	route.Body = api.JobBody
+	h := api.NewHandler(table{routes: []api.Route{route}}, api.Options{Bounds: api.Bounds{MaxAdmissions: 1}})
+	body, upload := io.Pipe()
+	defer upload.Close()
+	go h.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodPut, "/v1/jobs", body))
+	if _, err := upload.Write([]byte("{")); err != nil {
+		t.Fatal(err)
+	}
+	want(t, call(h, "PUT", "/v1/jobs", "{}"), 200, "")
+}
+
 func TestReadinessFollowsTheBackEnd(t *testing.T) {
 	h := api.NewHandler(table{notReady: errors.New("the disk is full")}, api.Options{})
 	want(t, call(h, "GET", "/v1/tacit/ready", ""), 503, "the disk is full")

@@ -128,4 +128,5 @@ func TestABodyThatIsNoJobIsToldWhy(t *testing.T) {
 	} {
 		want(t, call(h, "PUT", "/v1/job/j", body), 400, why)
 	}
+	want(t, call(h, "PUT", "/v1/job/j?check_index=7", `{"Job": {"ID": "j"}}`), 400, "goes with a jobspec")
 }

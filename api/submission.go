@@ -90,6 +90,11 @@ func isJobspec(r *http.Request) bool {
 var nomadJSON = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsonv1.MatchCaseSensitiveDelimiter(true))
 
 func (s *Submission) readJSON(r *http.Request) error {
+	for _, name := range []string{"check_index", "var", "workspace"} {
+		if Query(r).Has(name) {
+			return Errorf(http.StatusBadRequest, "the parameter %s goes with a jobspec; send one with Content-Type: application/hcl, or drop it", name)
+		}
+	}
 	body, diags := hcl.Text("request body", Body(r))
 	if diags.HasErrors() {
 		return Errorf(http.StatusBadRequest, "%v", diags.Err())

@@ -19,13 +19,20 @@ import (
 // digest identifies what a group's allocations run. It leaves out where they
 // may run, how many there are, and whatever changes without a restart.
 func digest(job *spec.Job, g spec.Group) string {
+	type volume struct { // not in a map, which describe would write with its empty fields
+		Name    string
+		Request *nomad.VolumeRequest
+	}
 	runs := struct {
 		Tasks    []nomad.Task
 		Networks []*nomad.NetworkResource
-		Volumes  map[string]*nomad.VolumeRequest
+		Volumes  []volume
 		Disk     *nomad.EphemeralDisk
 		Consul   *nomad.Consul
-	}{Networks: g.Networks, Volumes: g.Volumes, Disk: g.EphemeralDisk, Consul: g.Consul}
+	}{Networks: g.Networks, Disk: g.EphemeralDisk, Consul: g.Consul}
+	for _, name := range slices.Sorted(maps.Keys(g.Volumes)) {
+		runs.Volumes = append(runs.Volumes, volume{name, g.Volumes[name]})
+	}
 	for t := range g.AllTasks() {
 		task := *t.Task
 		task.Constraints, task.Affinities, task.ScalingPolicies = nil, nil, nil
