@@ -39,6 +39,7 @@ func jobValidateCommand() *cli.Command {
 }
 
 func validate(ctx context.Context, cmd *cli.Command) error {
+	delayFirstCollection()
 	if err := wantArgs(cmd, 1, math.MaxInt); err != nil {
 		return err
 	}

@@ -75,11 +75,6 @@ type server struct {
 	devToken string
 }
 
-// heapBallast makes the collector wait for this much more garbage. With a live
-// heap of a few megabytes it would run every few requests, and take a fifth of
-// the CPU. The ballast is never touched, so it is not itself resident.
-const heapBallast = 24 << 20
-
 func runServer(ctx context.Context, cmd *cli.Command) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -87,8 +82,7 @@ func runServer(ctx context.Context, cmd *cli.Command) error {
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 
-	ballast := make([]byte, heapBallast)
-	defer runtime.KeepAlive(ballast)
+	defer runtime.KeepAlive(heapBallast())
 
 	s, err := newServer(cmd)
 	if err != nil {

@@ -2,8 +2,10 @@ package speed
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"os"
 	"slices"
@@ -62,16 +64,33 @@ func (t target) send(r request) error {
 // cost is what a load came to.
 type cost struct {
 	cpu       time.Duration // of the server, for each request
-	perSecond float64
+	perSecond float64       // replies
+	settled   float64       // likewise, up to the end of the work that they left behind
 	p99       time.Duration
 }
 
 // measure runs a workload for one period, after a short warm-up.
 func (t target) measure(b *testing.B, w workload) cost {
 	b.Helper()
-	_, warmed := t.drive(b, w, 0, 1<<30, period/6)
-	c, _ := t.drive(b, w, warmed, 1<<30, period)
+	_, warmed := t.drive(b, w, 0, math.MaxInt32, period/6)
+	c, _ := t.drive(b, w, warmed, math.MaxInt32, period)
 	return c
+}
+
+// alternate measures two targets in turns, and returns the pair of turns with
+// the median ratio of CPU. A shared machine's speed changes by the second.
+func alternate(b *testing.B, first, second target, w workload) (cost, cost) {
+	b.Helper()
+	const turns = 9
+	var pairs [][2]cost
+	for next := 0; len(pairs) < turns; {
+		var pair [2]cost
+		pair[0], next = first.drive(b, w, next, math.MaxInt32, period/4)
+		pair[1], next = second.drive(b, w, next, math.MaxInt32, period/4)
+		pairs = append(pairs, pair)
+	}
+	slices.SortFunc(pairs, func(p, q [2]cost) int { return cmp.Compare(p[0].cpu*q[1].cpu, q[0].cpu*p[1].cpu) })
+	return pairs[turns/2][0], pairs[turns/2][1]
 }
 
 // run makes requests from to to of a workload.
@@ -112,8 +131,10 @@ func (t target) drive(b *testing.B, w workload, from, to int, limit time.Duratio
 	}
 	took, count := time.Since(start), len(latencies)
 	slices.Sort(latencies)
+	cpu = t.settledCPU(b) - cpu
 	return cost{
-		cpu:       (t.settledCPU(b) - cpu) / time.Duration(count),
+		cpu:       cpu / time.Duration(count),
+		settled:   float64(count) / max(took, time.Since(start)-rest).Seconds(),
 		perSecond: float64(count) / took.Seconds(),
 		p99:       latencies[count*99/100],
 	}, int(next.Load())
@@ -123,7 +144,7 @@ func (t target) drive(b *testing.B, w workload, from, to int, limit time.Duratio
 func (t target) settledCPU(b *testing.B) time.Duration {
 	before := t.cpu(b)
 	for range 600 {
-		time.Sleep(200 * time.Millisecond)
+		time.Sleep(rest)
 		now := t.cpu(b)
 		if now-before <= tick {
 			return now
@@ -134,7 +155,10 @@ func (t target) settledCPU(b *testing.B) time.Duration {
 	return 0
 }
 
-const tick = 10 * time.Millisecond // the unit of /proc/PID/stat
+const (
+	tick = 10 * time.Millisecond  // the unit of /proc/PID/stat
+	rest = 200 * time.Millisecond // this long without more than a tick is idle
+)
 
 func (t target) cpu(b *testing.B) time.Duration {
 	_, afterName, _ := strings.Cut(t.proc(b, "stat"), ") ")

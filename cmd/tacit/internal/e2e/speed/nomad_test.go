@@ -1,6 +1,7 @@
 package speed
 
 import (
+	"cmp"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -31,53 +32,64 @@ func BenchmarkServer(b *testing.B) {
 		row(s.name, work, ms(n.cpu), ms(t.cpu), ratio(n.cpu, t.cpu),
 			n.perSecond, t.perSecond, ratio(t.perSecond, n.perSecond), ms(n.p99), ms(t.p99), ratio(n.p99, t.p99))
 	}
+	inTurns := func(s sample, work string, w workload) {
+		n, t := alternate(b, nomad, tacit, w)
+		compare(s, work, n, t)
+	}
 	for _, job := range []struct {
 		name  string
 		count int
 	}{{"typical", 2000}, {"small", 1000}, {"large", 100}} {
 		s := loadSample(b, job.name)
-		compare(s, "parse HCL", nomad.measure(b, s.parse()), tacit.measure(b, s.parse()))
-		compare(s, "validate JSON", nomad.measure(b, s.validate()), tacit.measure(b, s.validate()))
-		compare(s, "register", nomad.run(b, s.register(), 0, job.count), tacit.run(b, s.register(), 0, job.count))
-		compare(s, "read", nomad.measure(b, s.read(job.count)), tacit.measure(b, s.read(job.count)))
+		inTurns(s, "parse HCL", s.parse())
+		inTurns(s, "validate JSON", s.validate())
+		n, t := nomad.run(b, s.register(), 0, job.count), tacit.run(b, s.register(), 0, job.count)
+		compare(s, "register", n, t)
+		row(s.name, "register, until evaluated", "", "", "", n.settled, t.settled, ratio(t.settled, n.settled), "", "", "")
+		inTurns(s, "read", s.read(job.count))
 	}
 	heading("Memory afterwards: Nomad MB", "Tacit MB", "Less")
 	row(nomad.memory(b), tacit.memory(b), ratio(nomad.memory(b), tacit.memory(b)))
 }
 
-// BenchmarkProcess runs "job validate" of each CLI. Nomad's asks its server.
+// BenchmarkProcess runs "job validate" of each CLI in turn, and gives medians.
+// Nomad's asks its server.
 func BenchmarkProcess(b *testing.B) {
+	const runs = 41
 	env := harness.Endpoint{URL: startNomad(b).url}.Env()
-	job := harness.Path(b, "fixtures/bench/typical.nomad.hcl")
-	nomadTime, nomadMB := runProcess(b, env, harness.NomadBinary(b, harness.NomadVersion), "job", "validate", job)
-	tacitTime, tacitMB := runProcess(b, env, harness.TacitBinary(b), "job", "validate", job)
+	var times [2][]time.Duration
+	var peaks [2][]float64
+	for range runs {
+		for i, binary := range []string{harness.NomadBinary(b, harness.NomadVersion), harness.TacitBinary(b)} {
+			took, peak := runProcess(b, env, binary, "job", "validate", harness.Path(b, "fixtures/bench/typical.nomad.hcl"))
+			times[i], peaks[i] = append(times[i], took), append(peaks[i], peak)
+		}
+	}
+	nomadTime, tacitTime, nomadMB, tacitMB := median(times[0]), median(times[1]), median(peaks[0]), median(peaks[1])
 	heading("Nomad ms", "Tacit ms", "Faster", "Nomad MB", "Tacit MB", "Smaller")
 	row(ms(nomadTime), ms(tacitTime), ratio(nomadTime, tacitTime), nomadMB, tacitMB, ratio(nomadMB, tacitMB))
 }
 
-// runProcess returns the median time and peak memory of a command. GNU time
+func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// runProcess returns the time and the peak memory, in MB, of a command. GNU time
 // takes the peak: a child of this process would be charged with this one's.
 func runProcess(b *testing.B, env []string, command ...string) (time.Duration, float64) {
 	gnuTime, err := exec.LookPath("time")
 	if err != nil {
 		b.Skip("GNU time is not installed")
 	}
-	const runs = 41
-	times, peaks := make([]time.Duration, runs), make([]float64, runs)
-	for i := range runs {
-		start := time.Now()
-		harness.Run(b, env, command[0], command[1:]...)
-		times[i] = time.Since(start)
+	start := time.Now()
+	harness.Run(b, env, command[0], command[1:]...)
+	took := time.Since(start)
 
-		out := harness.Run(b, env, gnuTime, append([]string{"-f", "%M"}, command...)...)
-		words := strings.Fields(out.Stderr)
-		if peaks[i], err = strconv.ParseFloat(words[len(words)-1], 64); err != nil || out.Code != 0 {
-			b.Fatalf("%s: %s", command, out)
-		}
+	out := harness.Run(b, env, gnuTime, append([]string{"-f", "%M"}, command...)...)
+	words := strings.Fields(out.Stderr)
+	kB, err := strconv.ParseFloat(words[len(words)-1], 64)
+	if err != nil || out.Code != 0 {
+		b.Fatalf("%s: %s", command, out)
 	}
-	slices.Sort(times)
-	slices.Sort(peaks)
-	return times[runs/2], peaks[runs/2] / 1024
+	return took, kB / 1024
 }
 
 // BenchmarkGateway sets the gateway's own CPU time against that of the standard
@@ -93,13 +105,17 @@ func BenchmarkGateway(b *testing.B) {
 	compare := func(name string, h, g cost) {
 		row(name, ms(h.cpu), ms(g.cpu), ratio(g.cpu, h.cpu), ms(h.p99), ms(g.p99))
 	}
-	compare("validate (admitted)", bare.measure(b, s.validate()), gateway.measure(b, s.validate()))
+	inTurns := func(name string, w workload) {
+		h, g := alternate(b, bare, gateway, w)
+		compare(name, h, g)
+	}
+	inTurns("validate (admitted)", s.validate())
 	throughGateway := gateway.run(b, s.register(), 0, jobs)
 	nomad.settledCPU(b)
 	compare("register (admitted)", bare.run(b, s.register(), jobs, 2*jobs), throughGateway)
 	nomad.settledCPU(b)
-	compare("read a job (stripped)", bare.measure(b, s.read(jobs)), gateway.measure(b, s.read(jobs)))
-	compare("job summary (relayed)", bare.measure(b, summary), gateway.measure(b, summary))
+	inTurns("read a job (stripped)", s.read(jobs))
+	inTurns("job summary (relayed)", summary)
 }
 
 func startBareProxy(b *testing.B, upstream target) target {
