@@ -38,21 +38,21 @@ job %q {
 `, jobID, group)
 }
 
-type session struct {
+type terminal struct {
 	*testing.T
 	*harness.Server
 }
 
-func newSession(t *testing.T, flags ...string) session {
+func newTerminal(t *testing.T, flags ...string) terminal {
 	t.Helper()
 	t.Parallel()
 	harness.NomadBinary(t, harness.NomadVersion)
-	return session{t, harness.StartServer(t, nil, append(flags, "-nodes", harness.Path(t, "fixtures/nodes"))...)}
+	return terminal{t, harness.StartServer(t, nil, append(flags, "-nodes", harness.Path(t, "fixtures/nodes"))...)}
 }
 
 // nomad runs a command, which must exit with the code and print what matches
 // each of the patterns.
-func (s session) nomad(command string, code int, patterns ...string) string {
+func (s terminal) nomad(command string, code int, patterns ...string) string {
 	s.Helper()
 	out := s.Nomad(s.T, strings.Fields(command)...)
 	if out.Code != code || strings.Contains(out.String(), "panic") {
@@ -66,14 +66,14 @@ func (s session) nomad(command string, code int, patterns ...string) string {
 	return out.Stdout
 }
 
-func (s session) file(source string) string { return harness.WriteFile(s.T, "job.nomad.hcl", source) }
+func (s terminal) file(source string) string { return harness.WriteFile(s.T, "job.nomad.hcl", source) }
 
 func find(pattern, text string) string {
 	return regexp.MustCompile(pattern).FindStringSubmatch(text)[1]
 }
 
 func TestNomadCLITakesAJobThroughItsLife(t *testing.T) {
-	s := newSession(t)
+	s := newTerminal(t)
 	first, second := s.file(jobspec("")), s.file(jobspec("count = 2"))
 	s.nomad("job validate "+first, 0, "successful")
 	s.nomad("job validate "+s.file(strings.Replace(jobspec(""), "work_dir", "work_dri", 1)), 1, "work_dri")
@@ -106,7 +106,7 @@ func TestNomadCLITakesAJobThroughItsLife(t *testing.T) {
 }
 
 func TestNomadCLIShowsWhyWorkWaitsAndManagesNodes(t *testing.T) {
-	s := newSession(t)
+	s := newTerminal(t)
 	old := find(`(\w+) .*1\.7\.7`, s.nomad("node status", 0, `c4-1\.11\.3 .* ready`))
 	pinned := s.file(jobspec("constraint {\n attribute = \"${attr.nomad.version}\"\n value = \"1.7.7\"\n}"))
 	run := s.nomad("job run "+pinned, 2, implicit+`.*2 nodes excluded`, "waiting for additional capacity")
@@ -121,7 +121,7 @@ func TestNomadCLIShowsWhyWorkWaitsAndManagesNodes(t *testing.T) {
 }
 
 func TestNomadCLIIsToldWhatIsNotSupported(t *testing.T) {
-	s := newSession(t)
+	s := newTerminal(t)
 	template := strings.Replace(jobspec(""), `group "app"`, "type = \"batch\"\n parameterized {}\n group \"app\"", 1)
 	s.nomad("job run "+s.file(template), 0, "parameterized block launches nothing", "gateway")
 	s.nomad("job status "+jobID, 0, `Parameterized += true`)
@@ -130,7 +130,7 @@ func TestNomadCLIIsToldWhatIsNotSupported(t *testing.T) {
 }
 
 func TestNomadCLIShowsWorkThatAnAgentRan(t *testing.T) {
-	s := newSession(t, "-dev")
+	s := newTerminal(t, "-dev")
 	onAgent := "constraint {\n attribute = \"${attr.tacit.agent.version}\"\n operator = \"is_set\"\n}"
 	source := strings.NewReplacer(`"/bin/true"`, `"/bin/pwd"`, `group "app"`, "type = \"batch\"\n group \"app\"").Replace(jobspec(onAgent))
 	s.nomad("job run -detach "+s.file(source), 0)
