@@ -13,11 +13,8 @@ package harness
 
 import (
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -78,25 +75,3 @@ func WriteFile(t testing.TB, name, content string) string {
 	}
 	return path
 }
-
-var portsTaken sync.Map
-
-// FreePort returns a loopback port that nothing listens on. It lies below the
-// ranges that the kernel and Nomad hand out, so it stays free over a restart.
-func FreePort(t testing.TB) int {
-	t.Helper()
-	for range 1000 {
-		port := 15000 + rand.IntN(5000)
-		if _, taken := portsTaken.LoadOrStore(port, true); taken {
-			continue
-		}
-		if l, err := net.Listen("tcp", loopback(port)); err == nil {
-			l.Close()
-			return port
-		}
-	}
-	t.Fatal("no free port")
-	return 0
-}
-
-func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }

@@ -1,9 +1,9 @@
 package harness
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -135,15 +135,13 @@ func (s *Server) Restart(t testing.TB, flags ...string) {
 		s.Stop()
 	}
 	s.Process = Start(s.owner, s.env, TacitBinary(t), append(s.args[:len(s.args):len(s.args)], flags...)...)
-	_, address, _ := strings.Cut(s.URL, "://")
 	Eventually(t, func() error {
+		if strings.Contains(s.Log(), "is listening on") {
+			return nil
+		}
 		if s.Exited() {
 			t.Fatalf("the server ended:\n%s", s.Log())
 		}
-		conn, err := net.Dial("tcp", address)
-		if err != nil {
-			return err
-		}
-		return conn.Close()
+		return errors.New("the server does not listen")
 	})
 }
