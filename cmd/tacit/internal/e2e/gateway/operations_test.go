@@ -76,11 +76,13 @@ func (w *world) replicas(t *testing.T) {
 
 	var group sync.WaitGroup
 	var done, failedOver atomic.Int64
+	var retried [writers][jobsEach]bool
 	for writer := range writers {
 		group.Go(func() {
 			for i := range jobsEach {
 				if register(door{doomed.Endpoint}, job(writer, i)) != nil {
 					failedOver.Add(1)
+					retried[writer][i] = true
 					if err := register(w.gateway, job(writer, i)); err != nil {
 						t.Error(err)
 					}
@@ -99,7 +101,11 @@ func (w *world) replicas(t *testing.T) {
 		j := job(n%writers, n/writers)
 		must(t, register(w.gateway, j)) // either replica writes the same thing
 		stored := w.direct.job(t, j.ID)
-		equal(t, j.ID, append(constraintsOf(stored), stored.Get("Version").Raw), append(storedWorkDir, "0"))
+		equal(t, j.ID, constraintsOf(stored), storedWorkDir)
+		// Nomad makes two versions of a job whose retry overlaps the first attempt.
+		if version := stored.Get("Version").Int(); version > 1 || version == 1 && !retried[n%writers][n/writers] {
+			t.Errorf("%s is at version %d", j.ID, version)
+		}
 	}
 }
 
