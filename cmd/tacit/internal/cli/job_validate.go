@@ -81,16 +81,11 @@ func validate(ctx context.Context, cmd *cli.Command) error {
 }
 
 func newLinter(ctx context.Context, cmd *cli.Command) (*lint.Linter, error) {
-	opts, err := parseOptions(cmd)
-	if err != nil {
-		return nil, err
-	}
-	policy, err := loadPolicy(cmd)
+	opts, policy, err := jobspecSettings(cmd)
 	if err != nil {
 		return nil, err
 	}
 	nodes, err := loadIndex(ctx, cmd)
-	opts.Limits = policy.Limits
 	linter := &lint.Linter{Parse: opts, Admission: policy.Admission, Nodes: nodes}
 	if name := cmd.String("namespace"); name != nomad.AllNamespacesNamespace {
 		linter.Namespace = name

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api"
 	"github.com/tacit/tacit/api/client"
 	"github.com/tacit/tacit/cmd/tacit/internal/input"
 	"github.com/tacit/tacit/hcl"
@@ -24,6 +25,18 @@ func jobspecFlags(own ...cli.Flag) []cli.Flag {
 		&cli.BoolFlag{Name: "hcl2-strict", Value: true, Usage: "refuse a value for an undeclared variable; -hcl2-strict=false only warns"},
 		&cli.StringFlag{Name: "workspace", Sources: cli.EnvVars("TACIT_WORKSPACE"), Usage: "the `NAME` that workspace.name stands for"},
 	)
+}
+
+// jobspecSettings returns how to parse a jobspec, within the configuration's
+// limits, and the policy by which to judge it.
+func jobspecSettings(cmd *cli.Command) (hcl.Options, api.Policy, error) {
+	opts, err := parseOptions(cmd)
+	if err != nil {
+		return opts, api.Policy{}, err
+	}
+	policy, err := loadPolicy(cmd)
+	opts.Limits = policy.Limits
+	return opts, policy, err
 }
 
 // parseOptions reads the flags of jobspecFlags.
@@ -80,11 +93,7 @@ func readJobspec(cmd *cli.Command) (*jobspec, error) {
 	if err := wantArgs(cmd, 1, 1); err != nil {
 		return nil, err
 	}
-	opts, err := parseOptions(cmd)
-	if err != nil {
-		return nil, err
-	}
-	policy, err := loadPolicy(cmd)
+	opts, _, err := jobspecSettings(cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +101,7 @@ func readJobspec(cmd *cli.Command) (*jobspec, error) {
 	if err != nil {
 		return nil, exit(exitUsage, err)
 	}
-	opts.Filename, opts.Limits = input.Name(cmd.Args().First()), policy.Limits
+	opts.Filename = input.Name(cmd.Args().First())
 	file, diags := hcl.Parse(source, opts)
 	complain(cmd).Diagnostics(opts.Filename, diags)
 	if diags.HasErrors() {
