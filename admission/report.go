@@ -1,9 +1,7 @@
 package admission
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -64,9 +62,7 @@ func whyNone(fit spec.Feasibility) string {
 	if fit.Nodes == 0 {
 		return "There are no nodes."
 	}
-	names := slices.SortedFunc(maps.Keys(fit.Filtered), func(a, b string) int {
-		return cmp.Or(cmp.Compare(fit.Filtered[b], fit.Filtered[a]), cmp.Compare(a, b))
-	})
+	names := fit.Failed()
 	for i, name := range names {
 		names[i] = fmt.Sprintf("%s excludes %d of %d", name, fit.Filtered[name], fit.Nodes)
 	}

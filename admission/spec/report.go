@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -60,6 +62,13 @@ type Feasibility struct {
 
 // Placeable reports whether the group could start on idle nodes.
 func (f Feasibility) Placeable() bool { return f.Feasible > 0 && f.Conflict == "" }
+
+// Failed names the checks in Filtered, the one that excludes most nodes first.
+func (f Feasibility) Failed() []string {
+	return slices.SortedFunc(maps.Keys(f.Filtered), func(a, b string) int {
+		return cmp.Or(cmp.Compare(f.Filtered[b], f.Filtered[a]), cmp.Compare(a, b))
+	})
+}
 
 // Verdict is one node's answer for one group.
 type Verdict struct {

@@ -1,21 +1,17 @@
 package ui
 
 import (
-	"cmp"
 	"html/template"
-	"maps"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/tacit/tacit/admission/spec"
 )
 
 var functions = template.FuncMap{
-	"jobURL":   jobURL,
-	"scope":    scope,
-	"excluded": excluded,
-	"join":     strings.Join,
+	"jobURL": jobURL,
+	"scope":  scope,
+	"join":   strings.Join,
 }
 
 func jobURL(namespace, id string) string {
@@ -31,19 +27,4 @@ func scope(c spec.Constraint) string {
 		return c.Group
 	}
 	return "whole job"
-}
-
-type exclusion struct {
-	Name  string
-	Nodes int
-}
-
-// excluded lists a group's failed checks, the one that excludes most first.
-func excluded(fit spec.Feasibility) []exclusion {
-	var list []exclusion
-	for _, name := range slices.Sorted(maps.Keys(fit.Filtered)) {
-		list = append(list, exclusion{name, fit.Filtered[name]})
-	}
-	slices.SortStableFunc(list, func(a, b exclusion) int { return cmp.Compare(b.Nodes, a.Nodes) })
-	return list
 }

@@ -59,6 +59,7 @@ func TestJobCapabilitiesAndCheck(t *testing.T) {
 	b.sees("#own", "linux-only whole job ${attr.kernel.name} = linux")
 	b.sees("#implicit", "nomad-raw-exec-work-dir", "sets config.work_dir")
 	b.sees(".verdicts", "1.7.7 no nomad-raw-exec-work-dir wants >= 1.9.2; the node has 1.7.7", "1.9.7 yes")
+	b.sees("#fits", "2 by nomad-raw-exec-work-dir")
 	b.inspect("job")
 
 	check := func(source string) {
