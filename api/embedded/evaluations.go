@@ -13,6 +13,7 @@ import (
 	"github.com/tacit/tacit/api/embedded/internal/scheduler"
 	"github.com/tacit/tacit/api/embedded/internal/store"
 	"github.com/tacit/tacit/api/internal/naming"
+	"github.com/tacit/tacit/api/internal/shortfall"
 )
 
 func (s *Server) listEvaluations(w http.ResponseWriter, r *http.Request) error {
@@ -61,12 +62,11 @@ func (s *Server) explained(tx *store.Tx, e *store.Evaluation) spec.Evaluation {
 	why := tx.Explanation(e.ID)
 	eval := spec.Evaluation{Evaluation: e.Evaluation, ImplicitConstraints: why.Implicit, Decisions: why.Decisions}
 	eval.StatusDescription = naming.Description(eval.StatusDescription, why.Implicit)
-	if outlook := s.pools.Outlook(); len(outlook.Status.Pools) > 0 {
-		// A pool's trouble is today's news, so it goes only with work that still waits.
-		if job := tx.Job(store.JobKey{Namespace: e.Namespace, ID: e.JobID}); job != nil && job.Blocked != "" && (job.Blocked == e.ID || job.Blocked == e.BlockedEval) {
-			eval.Decisions = slices.Clone(eval.Decisions)
-			outlook.Explain(tx.Spec(job, &job.Current), why.Implicit, eval.Decisions)
-		}
+	// The nodes' sizes and a pool's trouble are today's news, so they go only with work that still waits.
+	if job := tx.Job(store.JobKey{Namespace: e.Namespace, ID: e.JobID}); job != nil && job.Blocked != "" && (job.Blocked == e.ID || job.Blocked == e.BlockedEval) {
+		running := tx.Spec(job, &job.Current)
+		eval.Decisions = shortfall.Explain(s.scheduler.Nodes(), running, why.Implicit, true, slices.Clone(eval.Decisions))
+		s.pools.Outlook().Explain(running, why.Implicit, eval.Decisions)
 	}
 	return eval
 }

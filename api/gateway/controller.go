@@ -89,31 +89,6 @@ func (g *Gateway) pools(w http.ResponseWriter, r *http.Request) error {
 	return api.WriteJSON(w, g.controller.Outlook(r.Context()).Status)
 }
 
-// waits adds to an evaluation that left work unplaced what that work waits for now.
-func (out *reply) waits(eval rawjson.Value) {
-	g := out.gateway
-	if g.controller == nil || !eval.Get("FailedTGAllocs").IsObject() {
-		return
-	}
-	if region, err := g.regionNamed(out.ctx, out.caller.Region); err != nil || !g.mirrors(out.ctx, region) {
-		return
-	}
-	key := controller.Key{Namespace: eval.Get("Namespace").Str, ID: eval.Get("JobID").Str}
-	decisions := g.controller.Why(out.ctx, key, eval.Get("SnapshotIndex").Uint())
-	if len(decisions) == 0 {
-		return
-	}
-	if may, _ := g.access.MayReadNodes(out.ctx, out.caller); !may {
-		for i, d := range decisions {
-			decisions[i] = spec.Decision{Group: d.Group, Wait: d.Wait}
-			if d.Wait.Cause != spec.NotBound {
-				decisions[i].Wait = &spec.Wait{Cause: d.Wait.Cause, Detail: "the particulars need a token that may read nodes"}
-			}
-		}
-	}
-	out.Set(eval, "Decisions", rawjson.Text(decisions))
-}
-
 // decision adds to an allocation why the controller chose its node.
 func (out *reply) decision(alloc rawjson.Value, v *view) {
 	if d := v.binding.Why(alloc.Get("TaskGroup").Str, alloc.Get("NodeID").Str); d != nil {

@@ -123,7 +123,7 @@ func (out *reply) allocation(alloc rawjson.Value) {
 func (out *reply) evaluation(eval rawjson.Value) {
 	v := out.jobOf(eval)
 	out.setImplicit(eval, v.implicit)
-	out.waits(eval)
+	out.waits(eval, v)
 	out.failures(eval, v.constraints())
 	if len(v.implicit) > 0 {
 		out.Set(eval, "StatusDescription", rawjson.Text(naming.Description(eval.Get("StatusDescription").Str, v.implicit)))

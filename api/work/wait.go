@@ -68,7 +68,7 @@ func newWait(group string, m *nomad.AllocationMetric, why spec.Wait, exclusions 
 func inferWait(m nomad.AllocationMetric) spec.Wait {
 	switch {
 	case m.NodesExhausted > 0 || len(m.QuotaExhausted) > 0:
-		return spec.Wait{Cause: spec.NoRoom, Detail: "every eligible node is full"}
+		return spec.Wait{Cause: spec.NoRoom, Detail: "no eligible node has room for it"}
 	case m.NodesEvaluated == 0:
 		return spec.Wait{Cause: spec.NoNode, Detail: "no node is ready in its datacenters and node pool"}
 	}

@@ -90,7 +90,7 @@ Task Group "a" (1 allocation unplaced): no node
 Task Group "b" (3 allocations unplaced): no match
   * missing drivers excludes 2 nodes
 Task Group "c" (1 allocation unplaced): no room
-  * every eligible node is full
+  * no eligible node has room for it
   * memory is exhausted on 1 node
 `, func(v view.View) { v.Unplaced(eval) })
 }

@@ -40,6 +40,8 @@ func TestOnNomad(t *testing.T) {
 	t.Run("Wait", func(t *testing.T) {
 		together(t, map[string]func(*testing.T){"Directly": direct.wait, "ThroughTheGateway": gateway.wait, "Cluster": gateway.followsAClusterThroughItsRestart})
 	})
+	t.Run("TooLarge", server{harness.StartServer(t, nil, "-nomad", cluster.URL).Endpoint, "plain-"}.saysThatWorkIsTooLarge)
+	t.Run("TooLargeWithTheController", gateway.saysThatWorkIsTooLarge)
 	t.Run("Drain", gateway.drain)
 }
 
@@ -212,6 +214,13 @@ func (s server) stopsTheJobOnlyIfAsked(t *testing.T) {
 	p.Signal(os.Interrupt)
 	expectEnd(t, p, 130, "bye\n")
 	expect(t, s.Tacit(t, "job", "inspect", "-t", "{{.Status}}", s.prefix+"left"), 0, "dead\n")
+}
+
+func (s server) saysThatWorkIsTooLarge(t *testing.T) {
+	id := s.prefix + "vast"
+	s.Tacit(t, "job", "run", s.job(t, "vast", "true", "ephemeral_disk { size = 900000000 }", ""))
+	awaitText(t, func() string { return s.Tacit(t, "job", "status", id).String() }, "even on idle nodes, an allocation needs 900000000 MB of disk")
+	s.Tacit(t, "job", "stop", id)
 }
 
 func (s server) drain(t *testing.T) {
