@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/tacit/tacit/cmd/tacit/internal/harness"
 )
 
@@ -26,19 +28,30 @@ func TestFirstStepsWorkOnARealCluster(t *testing.T) {
 		return shell(t, at.Env(), "cd "+repository+" && PATH=$PATH:"+filepath.Dir(harness.NomadBinary(t, version))+" && "+line)
 	}
 
-	for line := range strings.Lines(block(t, page, "sh", "-fix") + block(t, page, "sh", "node export") + block(t, page, "sh", "tacit audit")) {
-		want := 0
-		if strings.Contains(line, "# exits 1, ") {
-			want = 1
+	shown := func(word string, code int) {
+		line, want := transcript(block(t, page, "console", word))
+		out := run(cluster.Endpoint, line)
+		if diff := cmp.Diff(want, out.String()); diff != "" || out.Code != code {
+			t.Fatalf("%s exited %d, want %d (-shown +real):\n%s", line, out.Code, code, diff)
 		}
-		if out := run(cluster.Endpoint, line); out.Code != want {
-			t.Fatalf("%s exited %d:\n%s", line, out.Code, out)
+	}
+	succeeds := func(word string) {
+		for line := range strings.Lines(block(t, page, "sh", word)) {
+			if out := run(cluster.Endpoint, line); out.Code != 0 {
+				t.Fatalf("%s exited %d:\n%s", line, out.Code, out)
+			}
 		}
 	}
 
+	shown("is invalid", 1)
+	shown("-fix", 0)
+	succeeds("node export")
+	shown("validate .", 0)
+	succeeds("tacit audit")
+
 	gateway := startShown(t, strings.Replace(block(t, page, "sh", "-warn-only"), `"$NOMAD_ADDR"`, cluster.URL, 1))
 	out := run(cluster.Endpoint, strings.Replace(block(t, page, "sh", "nomad job run"), "http://127.0.0.1:4650", gateway.URL, 1))
-	if out.Code != 0 || !strings.Contains(out.String(), "would add nomad-raw-exec-work-dir") {
+	if out.Code != 0 || !strings.Contains(out.String(), block(t, page, "text", "would add")) {
 		t.Errorf("the job's registration gave:\n%s", out)
 	}
 }

@@ -31,16 +31,41 @@ func read(t *testing.T, name string) string {
 	return string(data)
 }
 
+// pages lists the README and the docs.
+func pages(t *testing.T) []string {
+	all := []string{"README.md"}
+	docs, _ := filepath.Glob(harness.Path(t, "docs/*.md"))
+	for _, doc := range docs {
+		all = append(all, "docs/"+filepath.Base(doc))
+	}
+	return all
+}
+
+// blocks returns the texts of a page's fenced blocks in one language.
+func blocks(t *testing.T, page, language string) (texts []string) {
+	t.Helper()
+	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(read(t, page), -1) {
+		texts = append(texts, match[1])
+	}
+	return texts
+}
+
 // block returns the text of a page's first fenced block that contains a word.
 func block(t *testing.T, page, language, word string) string {
 	t.Helper()
-	for _, match := range regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllStringSubmatch(read(t, page), -1) {
-		if strings.Contains(match[1], word) {
-			return match[1]
+	for _, text := range blocks(t, page, language) {
+		if strings.Contains(text, word) {
+			return text
 		}
 	}
 	t.Fatalf("%s has no %s block with %q", page, language, word)
 	return ""
+}
+
+// transcript splits a console block into a command line and all that it prints.
+func transcript(text string) (line, output string) {
+	line, output, _ = strings.Cut(strings.TrimPrefix(text, "$ "), "\n")
+	return line + " 2>&1", output
 }
 
 // shell runs a command line in the project's folder, with tacit on the path.
@@ -50,14 +75,29 @@ func shell(t *testing.T, env []string, line string) harness.Output {
 	return harness.Run(t, append(env, path), "sh", "-c", `cd "$0" && `+line, harness.Path(t, "."))
 }
 
+// Any example that needs only the binary and the fixtures is run, on whatever page.
+// Its output may start with a line of three dots, to show only a part.
 func TestShownOutputIsReal(t *testing.T) {
-	for word, page := range map[string]string{
-		"fixtures/doomed": "README.md", "work-dir": "README.md", "job validate": "docs/cli.md", "policy test": "docs/policy.md",
-	} {
-		command, want, _ := strings.Cut(block(t, page, "console", word), "\n")
-		if diff := cmp.Diff(want, shell(t, nil, strings.TrimPrefix(command, "$ ")+" 2>&1").String()); diff != "" {
-			t.Errorf("%s (-shown +real):\n%s", page, diff)
+	offline := regexp.MustCompile(`^tacit (explain |(job validate|job parse|policy test|capability list) .*fixtures/)`)
+	var checked int
+	for _, page := range pages(t) {
+		for _, text := range blocks(t, page, "console") {
+			line, want := transcript(text)
+			if !offline.MatchString(line) {
+				continue
+			}
+			checked++
+			got := shell(t, nil, line).String()
+			if part, shortened := strings.CutPrefix(want, "...\n"); shortened && strings.Contains(got, part) {
+				continue
+			}
+			if diff := cmp.Diff(want, got); diff != "" {
+				t.Errorf("%s: %s (-shown +real):\n%s", page, line, diff)
+			}
 		}
+	}
+	if checked == 0 {
+		t.Error("found no example to run")
 	}
 }
 
@@ -133,12 +173,7 @@ func TestShownConfigurationLoads(t *testing.T) {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	pages := []string{"README.md"}
-	docs, _ := filepath.Glob(harness.Path(t, "docs/*.md"))
-	for _, doc := range docs {
-		pages = append(pages, "docs/"+filepath.Base(doc))
-	}
-	for _, page := range pages {
+	for _, page := range pages(t) {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`).FindAllStringSubmatch(read(t, page), -1) {
 			target, anchor := page, link[2]
 			if link[1] != "" {
