@@ -2,14 +2,18 @@ package gateway_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tacit/tacit/admission"
+	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/gateway/internal/marker"
 	"github.com/tacit/tacit/hcl"
 )
 
@@ -30,6 +34,11 @@ func BenchmarkHop(b *testing.B) {
 	nomad := newNomad(b)
 	nomad.Handle("/v1/validate/job", answer(`{"DriverConfigValidated": true, "Error": "", "ValidationErrors": null, "Warnings": ""}`))
 	nomad.Handle("/v1/job/", answer(string(stored)))
+	var reads atomic.Int64
+	held := asNomadHolds(b, file.Job)
+	nomad.HandleFunc("/v1/job/unseen", func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"Novel":%d,%s`, reads.Add(1), held[1:])
+	})
 	nomad.Handle("/v1/acl/token/self", answer(`{"AccessorID": "a", "Type": "client"}`))
 	nomad.Handle("/v1/namespaces", answer(`[{"Name": "default"}]`))
 	direct := httptest.NewServer(nomad)
@@ -44,6 +53,7 @@ func BenchmarkHop(b *testing.B) {
 		{"validate", http.MethodPut, "/v1/validate/job", `{"Job":` + string(job) + "}"},
 		{"scale", http.MethodPut, "/v1/job/" + *file.Job.ID + "/scale", `{"Count": 9, "Target": {"Group": "` + *file.Job.TaskGroups[0].Name + `"}}`},
 		{"read", http.MethodGet, "/v1/job/typical", ""},
+		{"first-read", http.MethodGet, "/v1/job/unseen", ""},
 		{"relay", http.MethodGet, "/v1/job/typical/summary", ""},
 	} {
 		for _, way := range [][2]string{{"direct", direct.URL}, {"bare", bare.URL}, {"gateway", gateway}} {
@@ -57,4 +67,24 @@ func BenchmarkHop(b *testing.B) {
 			})
 		}
 	}
+}
+
+// asNomadHolds returns a job with its defaults, its markers and Nomad's own constraints.
+func asNomadHolds(b *testing.B, job *spec.Job) []byte {
+	derive := func(job *spec.Job) []spec.Constraint {
+		return marker.Sources(admission.NewChain(admission.Config{}).Admit(job).Constraints)
+	}
+	job = job.WithDefaults()
+	implicit := derive(job)
+	marker.Write(job, implicit, derive)
+	for _, c := range implicit {
+		if g, _ := job.Group(c.Group); c.Native && c.Task == "" {
+			g.Constraints = append(g.Constraints, new(marker.Plain(c)))
+		}
+	}
+	text, err := json.Marshal(job)
+	if err != nil {
+		b.Fatal(err)
+	}
+	return text
 }
