@@ -25,11 +25,11 @@ func rebase(text rawjson.Value, from, to *spec.Job) string {
 func (req *request) become(next *spec.Job) error {
 	req.lists.write(req.body)
 	body := rawjson.Parse(string(req.body.Bytes()))
-	job, _ := rawjson.Members(body.Root, "Job")
-	body.Replace(job[0], rebase(job[0], req.Job, next))
+	job := rawjson.Member(body.Root, "Job")
+	body.Replace(job, rebase(job, req.Job, next))
 	marker.Relabel(next, marker.Authored(req.Job))
 	req.Job = next
-	return req.setBody(string(body.Bytes()))
+	return req.setBody(body.String())
 }
 
 // recall readies a job that was read back to be amended as it was before. One that
@@ -90,17 +90,11 @@ func (v *view) restore(running *spec.Job) {
 // jobs decodes the view's job, as it runs and as its author sees it. Both are nil
 // if there is none.
 func (v *view) jobs() (running, authored *spec.Job) {
-	decode := func(text string) *spec.Job {
-		job := new(spec.Job)
-		if job.UnmarshalJSON([]byte(text)) != nil {
-			return nil
-		}
-		return job
-	}
-	if authored = decode(v.text); v.running == "" {
+	if authored, _ = decodeJob(v.text); v.running == "" {
 		return authored, authored
 	}
-	return decode(v.running), authored
+	running, _ = decodeJob(v.running)
+	return running, authored
 }
 
 // plannedView returns the view that a judged request's job would have once it is

@@ -55,11 +55,11 @@ func (g *Gateway) ReloadController(settings Controller) {
 
 // readRunning decodes a stored job as it runs, with its changes in force.
 func (g *Gateway) readRunning(stored string) (*spec.Job, []spec.Constraint, error) {
-	job := new(spec.Job)
-	if err := job.UnmarshalJSON([]byte(stored)); err != nil {
+	job, err := decodeJob(stored)
+	if err != nil {
 		return nil, nil, err
 	}
-	implicit, _ := marker.TakeRecord(marker.Strip(job, g.derive))
+	implicit, _ := marker.Strip(job, g.derive)
 	return job.WithDefaults(), implicit, nil
 }
 

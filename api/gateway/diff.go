@@ -23,7 +23,7 @@ func (out *reply) diff(diff rawjson.Value, from *view, to *view) bool {
 		d.from = byScope(from.authored)
 	}
 	changed := d.edit(d.Root, scope{})
-	out.Replace(diff, string(d.Bytes()))
+	out.Replace(diff, d.String())
 	return changed
 }
 

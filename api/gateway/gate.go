@@ -76,8 +76,8 @@ func (req *request) reevaluation(r *http.Request) *http.Request {
 
 func withRecord(body []byte, record *binding.Record) []byte {
 	doc := rawjson.Parse(string(body))
-	job, _ := rawjson.Members(doc.Root, "Job")
-	doc.Replace(job[0], binding.Apply(job[0].Raw, record))
+	job := rawjson.Member(doc.Root, "Job")
+	doc.Replace(job, binding.Apply(job.Raw, record))
 	return doc.Bytes()
 }
 
@@ -87,8 +87,7 @@ func (req *request) restoreCounts(body *rawjson.Document) {
 	if len(req.counts) == 0 {
 		return
 	}
-	job, _ := rawjson.Members(body.Root, "Job")
-	for name, group := range byName(job[0], "TaskGroups") {
+	for name, group := range byName(rawjson.Member(body.Root, "Job"), "TaskGroups") {
 		if count, kept := req.counts[name]; kept {
 			body.Set(group, "Count", strconv.Itoa(count))
 		}
@@ -99,8 +98,8 @@ func (req *request) restoreCounts(body *rawjson.Document) {
 // changesNothing asks Nomad whether a body's job is the stored one, since only Nomad
 // knows all that it adds to a job.
 func (req *request) changesNothing(body []byte, stored storedJob) (bool, error) {
-	job, _ := rawjson.Members(rawjson.Parse(string(body)).Root, "Job")
-	reply, err := req.caller.Ask(req.ctx, http.MethodPut, jobPath(spec.Value(req.Job.ID))+"/plan", []byte(`{"Diff":true,"Job":`+job[0].Raw+"}"))
+	job := rawjson.Member(rawjson.Parse(string(body)).Root, "Job")
+	reply, err := req.caller.Ask(req.ctx, http.MethodPut, jobPath(spec.Value(req.Job.ID))+"/plan", []byte(`{"Diff":true,"Job":`+job.Raw+"}"))
 	switch plan := rawjson.Parse(reply).Root; {
 	case err != nil:
 		return false, asReply(err)
@@ -133,19 +132,19 @@ func unbind(s *api.Submission, text string) (string, error) {
 		return text, nil
 	}
 	body := rawjson.Parse(text)
-	found, _ := rawjson.Members(body.Root, "Job")
-	plain, record := binding.Remove(found[0].Raw)
+	found := rawjson.Member(body.Root, "Job")
+	plain, record := binding.Remove(found.Raw)
 	if record == nil {
 		return text, nil
 	}
-	job := new(spec.Job)
-	if err := job.UnmarshalJSON([]byte(plain)); err != nil {
+	job, err := decodeJob(plain)
+	if err != nil {
 		return "", api.Errorf(http.StatusBadRequest, "the job is unreadable without its binding: %v", err)
 	}
 	job.Namespace = s.Job.Namespace
 	s.Job = job
-	body.Replace(found[0], plain)
-	return string(body.Bytes()), nil
+	body.Replace(found, plain)
+	return body.String(), nil
 }
 
 // showBinding adds a stored job's record to the view of the rest of it.

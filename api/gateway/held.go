@@ -32,12 +32,13 @@ type held struct {
 // to change as Nomad will.
 func (g *Gateway) heldRequest(r *http.Request, caller upstream.Caller, stored storedJob) (*request, error) {
 	text, record := binding.Remove(stored.Raw)
-	h := &held{job: new(spec.Job), bound: record != nil}
-	if err := h.job.UnmarshalJSON([]byte(text)); err != nil {
+	job, err := decodeJob(text)
+	if err != nil {
 		return nil, api.Errorf(http.StatusBadGateway, "the stored job is unreadable: %v", err)
 	}
-	h.job.Payload = nil // a child's data, which is no part of what is judged
-	h.implicit, h.record = marker.TakeRecord(marker.Strip(h.job, g.derive))
+	h := &held{job: job, bound: record != nil}
+	job.Payload = nil // a child's data, which is no part of what is judged
+	h.implicit, h.record = marker.Strip(job, g.derive)
 	req := &request{Submission: &api.Submission{Job: h.job.Clone(), Namespace: caller.Namespace}, ctx: r.Context(), caller: caller, held: h}
 	if stored.byGateway {
 		req.unread = h.job

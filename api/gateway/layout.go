@@ -79,7 +79,7 @@ func (l *layout) text(list []*nomad.Constraint) string {
 		if label := l.job.Label(c); label != "" {
 			doc := rawjson.Parse(text)
 			doc.Set(doc.Root, "Name", rawjson.Text(label))
-			text = string(doc.Bytes())
+			text = doc.String()
 		}
 		elements[i] = text
 	}

@@ -57,13 +57,12 @@ func (g *Gateway) withResources(r *http.Request, req *request, stored map[string
 			}
 		}
 	}
-	s := *req.Submission
-	s.JSON, s.Job = body.Bytes(), new(spec.Job)
-	job, _ := rawjson.Members(rawjson.Parse(string(s.JSON)).Root, "Job")
-	if err := s.Job.UnmarshalJSON([]byte(job[0].Raw)); err != nil {
+	job, err := decodeJob(rawjson.Member(rawjson.Parse(body.String()).Root, "Job").Raw)
+	if err != nil {
 		return nil, api.Errorf(http.StatusBadGateway, "the stored job's resources are unreadable: %v", err)
 	}
-	s.Job.Namespace = req.Job.Namespace
+	s := *req.Submission
+	s.JSON, s.Job, job.Namespace = body.Bytes(), job, req.Job.Namespace
 	next, err := g.newRequest(r, &s, req.caller)
 	if err == nil && g.warnOnly {
 		next.body = req.body
@@ -74,10 +73,8 @@ func (g *Gateway) withResources(r *http.Request, req *request, stored map[string
 // byName returns the groups of a job, or the tasks of a group.
 func byName(owner rawjson.Value, list string) map[string]rawjson.Value {
 	named := make(map[string]rawjson.Value)
-	elements, _ := rawjson.Members(owner, list)
-	for _, element := range rawjson.Elements(elements[0]) {
-		name, _ := rawjson.Members(element, "Name")
-		named[name[0].Str] = element
+	for _, element := range rawjson.Elements(rawjson.Member(owner, list)) {
+		named[rawjson.Member(element, "Name").Str] = element
 	}
 	return named
 }

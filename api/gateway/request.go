@@ -120,7 +120,7 @@ func (g *Gateway) newRequest(r *http.Request, s *api.Submission, caller upstream
 	}
 	var copied *amendment.Record
 	if marker.Present(s.Job) || g.copiedFromNomad(req) {
-		_, copied = marker.TakeRecord(marker.Strip(s.Job, g.derive))
+		_, copied = marker.Strip(s.Job, g.derive)
 	}
 	if err := g.recallStored(req, copied != nil); err != nil {
 		return nil, err
@@ -158,8 +158,8 @@ func (g *Gateway) copiedFromNomad(req *request) bool {
 	if err != nil || len(g.viewOf(stored.Raw).implicit) == 0 {
 		return false
 	}
-	var held spec.Job
-	return held.UnmarshalJSON([]byte(stored.Raw)) == nil && slices.Equal(submitted, marker.Authored(&held))
+	job, err := decodeJob(stored.Raw)
+	return err == nil && slices.Equal(submitted, marker.Authored(job))
 }
 
 // readBack reports whether the job was read from Nomad rather than written.

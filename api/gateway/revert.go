@@ -90,7 +90,7 @@ func (g *Gateway) revival(r *http.Request, caller upstream.Caller, ask nomad.Job
 		}
 	}
 	body := rawjson.Parse("{}")
-	body.Set(body.Root, "Job", string(job.Bytes()))
+	body.Set(body.Root, "Job", job.String())
 	body.Set(body.Root, "Submission", cmp.Or(source, "null"))
 	if ask.EnforcePriorVersion != nil {
 		body.Set(body.Root, "EnforceIndex", "true")

@@ -60,9 +60,8 @@ func (g *Gateway) storedSource(req *request) (string, error) {
 	if err != nil {
 		return "", unlessRefused(err)
 	}
-	var previous spec.Job
-	if previous.UnmarshalJSON([]byte(g.viewOf(stored.Raw).text)) != nil ||
-		jobdiff.Jobs(started(&previous), started(req.Job)).Type != jobdiff.None {
+	_, previous := g.viewOf(stored.Raw).jobs()
+	if previous == nil || jobdiff.Jobs(started(previous), started(req.Job)).Type != jobdiff.None {
 		return "", nil
 	}
 	source, err := req.caller.Read(req.ctx, submissionPath(spec.Value(req.Job.ID), spec.Value(previous.Version)))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api"
 	"github.com/tacit/tacit/api/client"
 	"github.com/tacit/tacit/api/gateway/internal/upstream"
@@ -16,6 +17,14 @@ type storedJob struct {
 	rawjson.Value
 
 	byGateway bool // the caller may not read it, and must learn nothing of it
+}
+
+func decodeJob(text string) (*spec.Job, error) {
+	job := new(spec.Job)
+	if err := job.UnmarshalJSON([]byte(text)); err != nil {
+		return nil, err
+	}
+	return job, nil
 }
 
 // readJob reads a job's current version.

@@ -46,9 +46,9 @@ func (g *Gateway) viewOf(stored string) *view {
 
 func (g *Gateway) newView(stored string) *view {
 	plain, bound := binding.Remove(stored)
-	doc, job := rawjson.Parse(plain), new(spec.Job)
+	doc := rawjson.Parse(plain)
 	var lists *layout
-	err := job.UnmarshalJSON([]byte(plain))
+	job, err := decodeJob(plain)
 	if err == nil {
 		lists, err = newLayout(job, doc.Root)
 	}
@@ -56,9 +56,9 @@ func (g *Gateway) newView(stored string) *view {
 		g.log.Warn("a job from Nomad is unreadable, so it is shown as stored", "error", err)
 		return &view{text: stored}
 	}
-	implicit, record := marker.TakeRecord(marker.Strip(job, g.derive))
+	implicit, record := marker.Strip(job, g.derive)
 	lists.write(doc)
-	v := &view{text: string(doc.Bytes()), implicit: implicit, authored: marker.Authored(job), record: record}
+	v := &view{text: doc.String(), implicit: implicit, authored: marker.Authored(job), record: record}
 	v.restore(job)
 	v.showBinding(job, bound)
 	return v

@@ -211,7 +211,7 @@ func (r *reader) judge(ctx context.Context, c *client.Client, ref JobRef, stored
 	var amended *amendment.Record
 	if !r.embedded {
 		derive := func(job *spec.Job) []spec.Constraint { return marker.Sources(r.pipeline.Derive(job).Constraints) }
-		v.stored, amended = marker.TakeRecord(marker.Strip(stored, derive))
+		v.stored, amended = marker.Strip(stored, derive)
 	}
 	result := r.pipeline.Reassess(stored, target, r.nodes, amended.Unpin(stored)...)
 	if result.Job == nil {

@@ -62,7 +62,7 @@ func (c *Cluster) unplaced(left []*spec.Node, displaced []Allocation) []Unplaced
 }
 
 func resident(a *nomad.AllocationListStub, moving map[string]bool) placement.Resident {
-	return placement.Resident{Group: a.TaskGroup, Index: running.Index(a), NodeID: a.NodeID, Moving: moving[a.ID]}
+	return placement.Resident{Group: a.TaskGroup, Index: running.Index(a.Name), NodeID: a.NodeID, Moving: moving[a.ID]}
 }
 
 func (c *Cluster) newFleet(nodes []*spec.Node) *placement.Fleet {

@@ -54,6 +54,12 @@ func Members(object Value, names ...string) (found []Value, repeated string) {
 	return found, repeated
 }
 
+// Member is [Members] for one name.
+func Member(object Value, name string) Value {
+	found, _ := Members(object, name)
+	return found[0]
+}
+
 // Elements yields the elements of an array, and nothing for any other value.
 func Elements(array Value) iter.Seq2[int, Value] {
 	return func(yield func(int, Value) bool) {
@@ -71,8 +77,7 @@ func (d *Document) Replace(old Value, text string) {
 // Set gives an object's member new JSON text, adding the member if need be. It
 // does nothing to a value that is no object.
 func (d *Document) Set(object Value, name, text string) {
-	found, _ := Members(object, name)
-	d.Put(object, name, found[0], text)
+	d.Put(object, name, Member(object, name), text)
 }
 
 // Put is Set for a member that has been looked for already.
@@ -107,6 +112,9 @@ func (d *Document) Bytes() []byte {
 	}
 	return append(out, d.Root.Raw[done:]...)
 }
+
+// String is Bytes as a string.
+func (d *Document) String() string { return string(d.Bytes()) }
 
 // Text returns the JSON of a value whose type can always be encoded.
 func Text(value any) string {

@@ -22,8 +22,8 @@ import (
 func Apply(job string, r *Record) string {
 	doc := rawjson.Parse(job)
 	prepend(doc, doc.Root, r.constraint())
-	for _, group := range rawjson.Elements(member(doc.Root, "TaskGroups")) {
-		name := member(group, "Name").Str
+	for _, group := range rawjson.Elements(rawjson.Member(doc.Root, "TaskGroups")) {
+		name := rawjson.Member(group, "Name").Str
 		g := r.Groups[name]
 		prepend(doc, group, g.constraints(name)...)
 		if g.State == Finished {
@@ -35,7 +35,7 @@ func Apply(job string, r *Record) string {
 		}
 		editEnv(doc, group, g, func(env map[string]string) { maps.Copy(env, g.Env) })
 	}
-	return string(doc.Bytes())
+	return doc.String()
 }
 
 // Remove undoes [Apply]. A job that has no readable record is returned as it is.
@@ -50,13 +50,13 @@ func Remove(stored string) (job string, r *Record) {
 	if r == nil {
 		return stored, nil
 	}
-	for _, group := range rawjson.Elements(member(doc.Root, "TaskGroups")) {
-		name := member(group, "Name").Str
+	for _, group := range rawjson.Elements(rawjson.Member(doc.Root, "TaskGroups")) {
+		name := rawjson.Member(group, "Name").Str
 		g := r.Groups[name]
 		take(doc, group, gateName, bindingName, limitName)
 		switch {
 		case g.State != Finished:
-		case member(group, "Count").Int() == 0:
+		case rawjson.Member(group, "Count").Int() == 0:
 			setCount(doc, group, g.Count, g.Least)
 		default: // it has been scaled since
 			delete(r.Groups, name)
@@ -70,12 +70,7 @@ func Remove(stored string) (job string, r *Record) {
 			}
 		})
 	}
-	return string(doc.Bytes()), r
-}
-
-func member(object rawjson.Value, name string) rawjson.Value {
-	found, _ := rawjson.Members(object, name)
-	return found[0]
+	return doc.String(), r
 }
 
 func prepend(doc *rawjson.Document, owner rawjson.Value, constraints ...spec.Constraint) {
@@ -88,7 +83,7 @@ func prepend(doc *rawjson.Document, owner rawjson.Value, constraints ...spec.Con
 			list = append(list, rawjson.Text(stored))
 		}
 	}
-	for _, c := range rawjson.Elements(member(owner, "Constraints")) {
+	for _, c := range rawjson.Elements(rawjson.Member(owner, "Constraints")) {
 		list = append(list, c.Raw)
 	}
 	doc.Set(owner, "Constraints", rawjson.Array(list))
@@ -97,10 +92,11 @@ func prepend(doc *rawjson.Document, owner rawjson.Value, constraints ...spec.Con
 // take removes the implicit constraints with the given names, and returns them.
 func take(doc *rawjson.Document, owner rawjson.Value, names ...string) (taken []spec.Constraint) {
 	plain := func(c rawjson.Value) nomad.Constraint {
-		return nomad.Constraint{LTarget: member(c, "LTarget").Str, Operand: member(c, "Operand").Str, RTarget: member(c, "RTarget").Str}
+		fields, _ := rawjson.Members(c, "LTarget", "Operand", "RTarget")
+		return nomad.Constraint{LTarget: fields[0].Str, Operand: fields[1].Str, RTarget: fields[2].Str}
 	}
 	var kept []string
-	for list := member(owner, "Constraints").Array(); len(list) > 0; list = list[1:] {
+	for list := rawjson.Member(owner, "Constraints").Array(); len(list) > 0; list = list[1:] {
 		if first := plain(list[0]); len(list) > 1 && slices.Contains(names, first.LTarget) {
 			next := plain(list[1])
 			if c := (spec.Constraint{Name: first.LTarget, LTarget: next.LTarget, Operand: next.Operand, RTarget: next.RTarget}); marker.Pair(c)[0] == first {
@@ -117,23 +113,23 @@ func take(doc *rawjson.Document, owner rawjson.Value, names ...string) (taken []
 }
 
 func reschedules(group rawjson.Value) bool {
-	policy := member(group, "ReschedulePolicy")
-	return member(policy, "Attempts").Int() > 0 || member(policy, "Unlimited").Bool()
+	policy := rawjson.Member(group, "ReschedulePolicy")
+	return rawjson.Member(policy, "Attempts").Int() > 0 || rawjson.Member(policy, "Unlimited").Bool()
 }
 
 func setCount(doc *rawjson.Document, group rawjson.Value, count, least int) {
 	doc.Set(group, "Count", strconv.Itoa(count))
-	doc.Set(member(group, "Scaling"), "Min", strconv.Itoa(least))
+	doc.Set(rawjson.Member(group, "Scaling"), "Min", strconv.Itoa(least))
 }
 
 // editEnv changes the environment of a member's own tasks.
 func editEnv(doc *rawjson.Document, group rawjson.Value, g Group, edit func(map[string]string)) {
-	for _, task := range rawjson.Elements(member(group, "Tasks")) {
-		if len(g.Env) == 0 || generated(member(task, "Kind").Str) {
+	for _, task := range rawjson.Elements(rawjson.Member(group, "Tasks")) {
+		if len(g.Env) == 0 || marker.Generated(rawjson.Member(task, "Kind").Str) {
 			continue
 		}
 		env := map[string]string{}
-		if text := member(task, "Env"); text.IsObject() {
+		if text := rawjson.Member(task, "Env"); text.IsObject() {
 			_ = json.Unmarshal([]byte(text.Raw), &env) // the job has been decoded before
 		}
 		if edit(env); len(env) == 0 {

@@ -9,12 +9,12 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	nomad "github.com/hashicorp/nomad/api"
 
 	"github.com/tacit/tacit/admission/placement"
 	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/gateway/internal/marker"
 )
 
 // Admission is what the gateway let through. It is no defence against forgery:
@@ -92,7 +92,7 @@ func seal(job *spec.Job) string {
 	for g := range job.Groups() {
 		tasks := map[string]task{}
 		for _, t := range g.Tasks {
-			if generated(t.Kind) {
+			if marker.Generated(t.Kind) {
 				continue
 			}
 			runs := task{Driver: t.Driver, User: t.User, Config: t.Config, Env: t.Env, Meta: t.Meta}
@@ -129,9 +129,4 @@ func writeLeaves(w io.Writer, path string, value any) {
 	default:
 		fmt.Fprintf(w, "%s=%#v\n", path, value)
 	}
-}
-
-// generated reports whether a task of this kind is one that Nomad adds for Connect.
-func generated(kind string) bool {
-	return strings.HasPrefix(kind, "connect-") && !strings.HasPrefix(kind, "connect-native:")
 }

@@ -2,7 +2,6 @@ package controller
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -10,7 +9,9 @@ import (
 
 	"github.com/tacit/tacit/admission/placement"
 	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/gateway/internal/running"
 	"github.com/tacit/tacit/api/internal/workmeter"
+	"github.com/tacit/tacit/api/work"
 )
 
 // allocState is what Nomad's lists and events both say of an allocation.
@@ -68,11 +69,7 @@ func (a *alloc) wanted() bool {
 	return a.DesiredStatus == nomad.AllocDesiredStatusRun && a.NextAllocation == ""
 }
 
-// index is the number at the end of its name, as in web.api[2].
-func (a *alloc) index() int {
-	index, _ := strconv.Atoi(strings.TrimSuffix(a.Name[strings.LastIndex(a.Name, "[")+1:], "]"))
-	return index
-}
+func (a *alloc) index() int { return running.Index(a.Name) }
 
 // reschedules returns when its forerunners were rescheduled, as far as Nomad knows.
 func (a *alloc) reschedules() (times []time.Time) {
@@ -97,7 +94,7 @@ func (m *mirror) putAlloc(stub *allocStub) *alloc {
 	a.allocState, m.dirty[j] = stub.allocState, true
 	a.dismissed = a.dismissed || !a.ended() && a.DesiredStatus != nomad.AllocDesiredStatusRun
 
-	n, system := m.node(a.NodeID), j.kind == nomad.JobTypeSystem || j.kind == nomad.JobTypeSysbatch
+	n, system := m.node(a.NodeID), work.Everywhere(j.kind)
 	if !system && !n.used {
 		if n.used = true; n.spent() {
 			m.offer(n, n.runner)

@@ -127,7 +127,7 @@ func (s *sim) putJob(text string) {
 		job := rawjson.Parse(text)
 		job.Set(job.Root, "ModifyIndex", decimal(index))
 		job.Set(job.Root, "JobModifyIndex", decimal(index))
-		s.jobs[job.Root.Get("ID").Str] = string(job.Bytes())
+		s.jobs[job.Root.Get("ID").Str] = job.String()
 		return json.RawMessage(job.Bytes())
 	})
 }

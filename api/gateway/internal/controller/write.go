@@ -127,7 +127,7 @@ func (c *Controller) register(t *term, key Key, basis uint64, next change) (uint
 	}
 	job.Set(job.Root, "VersionTag", "null") // a tag belongs to one version
 	job.Set(job.Root, "Stable", "false")
-	body := `{"Job":` + string(job.Bytes())
+	body := `{"Job":` + job.String()
 	if next.replaces {
 		if err := c.replaceFailed(t, key); err != nil {
 			return 0, err

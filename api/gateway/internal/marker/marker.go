@@ -68,3 +68,9 @@ func owned(list []*nomad.Constraint) iter.Seq2[*nomad.Constraint, *nomad.Constra
 		}
 	}
 }
+
+// Pair returns an implicit constraint as Nomad stores it: its marker, and itself.
+func Pair(c spec.Constraint) [2]nomad.Constraint {
+	plain := Plain(c)
+	return [...]nomad.Constraint{*newMarker(c.Name, &plain), plain}
+}

@@ -41,7 +41,7 @@ func TestVersion1MarkersAreReadAndWritten(t *testing.T) {
 	stored := lines(marker.Authored(job))
 	noRules := func(*spec.Job) []spec.Constraint { return nil }
 
-	implicit := marker.Strip(job, noRules)
+	implicit, _ := marker.Strip(job, noRules)
 	if diff := cmp.Diff([]string{
 		`g/t "nomad-label-région" ${meta.région} = prg1`,
 		`g/t "nomad-raw-exec-work-dir" ${attr.nomad.version} semver >= 1.9.2`,

@@ -33,9 +33,9 @@ func WithRecord(implicit []spec.Constraint, job *spec.Job, record *amendment.Rec
 	})
 }
 
-// TakeRecord parts what [Strip] returned into the real constraints and the record,
+// takeRecord parts stored implicit constraints into the real ones and the record,
 // which is nil if there is none that can be read.
-func TakeRecord(stripped []spec.Constraint) (implicit []spec.Constraint, record *amendment.Record) {
+func takeRecord(stripped []spec.Constraint) (implicit []spec.Constraint, record *amendment.Record) {
 	implicit = slices.DeleteFunc(stripped, func(c spec.Constraint) bool {
 		if c.Name != recordName || c.LTarget != recordTarget {
 			return false

@@ -45,7 +45,7 @@ func holders(job *spec.Job) iter.Seq[holder] {
 				return
 			}
 			for _, t := range g.Tasks {
-				if t != nil && !yield(holder{scope{g.Name, t.Name}, &t.Constraints, generated(t)}) {
+				if t != nil && !yield(holder{scope{g.Name, t.Name}, &t.Constraints, Generated(t.Kind)}) {
 					return
 				}
 			}
@@ -59,10 +59,10 @@ func (h holder) mayBeNative(c *nomad.Constraint) bool {
 	return h.group != "" && c != nil && strings.HasPrefix(c.LTarget, "${attr.")
 }
 
-// generated reports whether t is a Connect proxy or gateway. Nomad adds those
-// at registration, so only a job that was read back has them.
-func generated(t *nomad.Task) bool {
-	return t != nil && strings.HasPrefix(t.Kind, "connect-") && !strings.HasPrefix(t.Kind, "connect-native:")
+// Generated reports whether a task of this kind is a Connect proxy or gateway. Nomad
+// adds those at registration, so only a job that was read back has them.
+func Generated(kind string) bool {
+	return strings.HasPrefix(kind, "connect-") && !strings.HasPrefix(kind, "connect-native:")
 }
 
 // asFirstSubmitted returns a shallow copy of the job without generated tasks,
@@ -78,7 +78,7 @@ func asFirstSubmitted(job *spec.Job, keep func(*nomad.Constraint) bool) *spec.Jo
 		group := *g.TaskGroup
 		group.Constraints, group.Tasks = kept(g.Constraints), nil
 		for _, t := range g.Tasks {
-			if t != nil && !generated(t) {
+			if t != nil && !Generated(t.Kind) {
 				task := *t
 				task.Constraints = kept(t.Constraints)
 				group.Tasks = append(group.Tasks, &task)

@@ -6,6 +6,7 @@ import (
 	nomad "github.com/hashicorp/nomad/api"
 
 	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/internal/amendment"
 )
 
 // Present reports whether the job holds a marker that owns a constraint, as
@@ -21,13 +22,13 @@ func Present(job *spec.Job) bool {
 	return false
 }
 
-// Strip turns a job as Nomad stores it into the job as its author sees it, and
-// returns the implicit constraints that it took out: Tacit's, then Nomad's own.
-// Whatever neither of them added stays, a marker that owns nothing included.
-func Strip(job *spec.Job, derive Derive) []spec.Constraint {
+// Strip takes the implicit constraints out of a job as Nomad stores it, and returns
+// them: Tacit's, then Nomad's own. Whatever neither of them added stays, a marker
+// that owns nothing included. The record of its amendments is nil if it has none.
+func Strip(job *spec.Job, derive Derive) ([]spec.Constraint, *amendment.Record) {
 	marked, suspects := stripMarkers(job)
 	if len(marked) == 0 && len(suspects) == 0 {
-		return nil
+		return nil, nil
 	}
 	derived := derive(asFirstSubmitted(job, none))
 	explain(marked, derived)
@@ -52,7 +53,7 @@ func Strip(job *spec.Job, derive Derive) []spec.Constraint {
 			return ok
 		})
 	}
-	return marked
+	return takeRecord(marked)
 }
 
 // stripMarkers takes out markers and the implicit constraints that they own.

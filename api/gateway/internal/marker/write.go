@@ -85,7 +85,7 @@ func byText(a, b spec.Constraint) int {
 // A Connect gateway's group may have no other, and is then the host itself.
 func host(g spec.Group, task string) (name string) {
 	for _, t := range g.Tasks {
-		if !generated(t) && (name == "" || t.Name == task) {
+		if !Generated(t.Kind) && (name == "" || t.Name == task) {
 			name = t.Name
 		}
 	}

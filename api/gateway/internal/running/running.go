@@ -1,5 +1,5 @@
 // Package running judges work that is on a node already, for the gateway's
-// warnings and for audits alike.
+// warnings, the controller and audits alike.
 package running
 
 import (
@@ -19,23 +19,16 @@ func Live(a *nomad.AllocationListStub) bool {
 		(a.ClientStatus == nomad.AllocClientStatusRunning || a.ClientStatus == nomad.AllocClientStatusPending)
 }
 
-// OnEveryNode reports whether the job runs once on each node that it fits, so
-// that an allocation which loses its node is not placed elsewhere.
-func OnEveryNode(job *spec.Job) bool {
-	kind := spec.Value(job.Type)
-	return kind == nomad.JobTypeSystem || kind == nomad.JobTypeSysbatch
-}
-
-// Index returns an allocation's index, in which its name ends, as in web.api[2].
-func Index(a *nomad.AllocationListStub) int {
-	index, _ := strconv.Atoi(strings.TrimSuffix(a.Name[strings.LastIndex(a.Name, "[")+1:], "]"))
+// Index returns the index in which an allocation's name ends, as in web.api[2].
+func Index(name string) int {
+	index, _ := strconv.Atoi(strings.TrimSuffix(name[strings.LastIndex(name, "[")+1:], "]"))
 	return index
 }
 
 // Unmet lists the needs that an allocation's node fails, if the node is known.
 // Its status is not among them: one that takes no new work may keep what it has.
 func Unmet(view feasible.View, needs *feasible.Needs, a *nomad.AllocationListStub) []spec.Failure {
-	needs = needs.At(Index(a))
+	needs = needs.At(Index(a.Name))
 	pos, known := view.Position(a.NodeID)
 	if !known || view.Keeps(needs, pos) {
 		return nil
