@@ -12,6 +12,7 @@ import (
 	"github.com/tacit/tacit/api/client"
 	"github.com/tacit/tacit/api/gateway/internal/binding"
 	"github.com/tacit/tacit/api/gateway/internal/controller"
+	"github.com/tacit/tacit/api/gateway/internal/upstream"
 	"github.com/tacit/tacit/api/internal/jobdiff"
 	"github.com/tacit/tacit/api/internal/rawjson"
 	"github.com/tacit/tacit/api/pipeline"
@@ -70,7 +71,7 @@ func (g *Gateway) isStored(req *request, stored storedJob, held *binding.Record)
 func (req *request) reevaluation(r *http.Request) *http.Request {
 	id := spec.Value(req.Job.ID)
 	r = req.caller.Request(r, []byte(`{"JobID":`+rawjson.Text(id)+"}"))
-	r.URL.Path, r.URL.RawPath = "/v1/job/"+id+"/evaluate", jobPath(id)+"/evaluate"
+	r.URL.Path, r.URL.RawPath = "/v1/job/"+id+"/evaluate", upstream.JobPath(id)+"/evaluate"
 	return r
 }
 
@@ -99,7 +100,7 @@ func (req *request) restoreCounts(body *rawjson.Document) {
 // knows all that it adds to a job.
 func (req *request) changesNothing(body []byte, stored storedJob) (bool, error) {
 	job := rawjson.Member(rawjson.Parse(string(body)).Root, "Job")
-	reply, err := req.caller.Ask(req.ctx, http.MethodPut, jobPath(spec.Value(req.Job.ID))+"/plan", []byte(`{"Diff":true,"Job":`+job.Raw+"}"))
+	reply, err := req.caller.Ask(req.ctx, http.MethodPut, upstream.JobPath(spec.Value(req.Job.ID))+"/plan", []byte(`{"Diff":true,"Job":`+job.Raw+"}"))
 	switch plan := rawjson.Parse(reply).Root; {
 	case err != nil:
 		return false, asReply(err)

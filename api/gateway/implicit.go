@@ -19,7 +19,7 @@ func (g *Gateway) readImplicit(w http.ResponseWriter, r *http.Request) error {
 	v := g.viewOf(stored.Raw)
 	running, _ := v.jobs()
 	if running == nil {
-		return api.Errorf(http.StatusBadGateway, "Nomad's answer is not the job %q", id)
+		return api.Errorf(http.StatusBadGateway, "Nomad holds the job %q in a form that is unreadable", id)
 	}
 	return api.WriteJSON(w, wire.Implicit{
 		ImplicitChanges: v.changes.All(), Granted: v.record.Granted(), Lacking: without(g.derive(running), v.implicit),

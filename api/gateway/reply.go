@@ -159,10 +159,10 @@ func (out *reply) jobOf(eval rawjson.Value) *view {
 		return job.IsObject() && job.Get("ID").Str == id && job.Get("JobModifyIndex").Uint() <= made
 	}
 	// Most evaluations are of the current version, a fraction of the history.
-	if job := out.lookUp(namespace, jobPath(id)); inForce(job) {
+	if job := out.lookUp(namespace, upstream.JobPath(id)); inForce(job) {
 		return out.gateway.viewOf(job.Raw)
 	}
-	for _, job := range rawjson.Elements(out.lookUp(namespace, jobPath(id)+"/versions").Get("Versions")) {
+	for _, job := range rawjson.Elements(out.lookUp(namespace, upstream.JobPath(id)+"/versions").Get("Versions")) {
 		if inForce(job) {
 			return out.gateway.viewOf(job.Raw)
 		}

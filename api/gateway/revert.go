@@ -34,7 +34,7 @@ func (g *Gateway) revert(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	history, byGateway, err := readAnyway(caller, func(c upstream.Caller) (string, error) {
-		return c.Read(r.Context(), jobPath(ask.JobID)+"/versions")
+		return c.Read(r.Context(), upstream.JobPath(ask.JobID)+"/versions")
 	})
 	current, target, err := findVersions(history, err, ask)
 	if err != nil {

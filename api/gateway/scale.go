@@ -75,7 +75,7 @@ func (g *Gateway) shrink(w http.ResponseWriter, r *http.Request, caller upstream
 // autoscaler's token may read, or else 0.
 func desiredCount(ctx context.Context, caller upstream.Caller, id, group string) int64 {
 	var status nomad.JobScaleStatusResponse
-	if caller.Decode(ctx, jobPath(id)+"/scale", &status) != nil {
+	if caller.Decode(ctx, upstream.JobPath(id)+"/scale", &status) != nil {
 		return 0
 	}
 	return int64(status.TaskGroups[group].Desired)

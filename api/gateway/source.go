@@ -10,6 +10,7 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/client"
 	"github.com/tacit/tacit/api/gateway/internal/marker"
+	"github.com/tacit/tacit/api/gateway/internal/upstream"
 	"github.com/tacit/tacit/api/internal/jobdiff"
 	"github.com/tacit/tacit/api/internal/rawjson"
 )
@@ -98,7 +99,7 @@ func ownSource(text rawjson.Value) string {
 }
 
 func submissionPath(id string, version uint64) string {
-	return jobPath(id) + "/submission?version=" + strconv.FormatUint(version, 10)
+	return upstream.JobPath(id) + "/submission?version=" + strconv.FormatUint(version, 10)
 }
 
 // unlessRefused drops the error of asking for what is not there, is not for this

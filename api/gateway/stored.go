@@ -29,12 +29,7 @@ func decodeJob(text string) (*spec.Job, error) {
 
 // readJob reads a job's current version.
 func readJob(ctx context.Context, caller upstream.Caller, id string) (rawjson.Value, error) {
-	if api.Addressable(id) {
-		text, err := caller.Read(ctx, jobPath(id))
-		return rawjson.Parse(text).Root, err
-	}
-	history, err := caller.Read(ctx, jobPath(id)+"/versions")
-	return rawjson.Parse(rawjson.Parse(history).Root.Get("Versions.0").Raw).Root, err
+	return upstream.ReadJob(id, func(path string) (string, error) { return caller.Read(ctx, path) })
 }
 
 var errUnreadable = api.Errorf(http.StatusForbidden, "Permission denied: the gateway must read the stored job to judge this request, "+
@@ -55,9 +50,6 @@ func readAnyway[T any](caller upstream.Caller, read func(upstream.Caller) (T, er
 // findJob is readJob for a caller who may act on a job, but perhaps not read it.
 func findJob(ctx context.Context, caller upstream.Caller, id string) (storedJob, error) {
 	job, byGateway, err := readAnyway(caller, func(c upstream.Caller) (rawjson.Value, error) { return readJob(ctx, c, id) })
-	if err == nil && job.Get("ID").Str != id {
-		err = api.Errorf(http.StatusBadGateway, "Nomad's answer is not the job %q", id)
-	}
 	return storedJob{job, byGateway}, err
 }
 

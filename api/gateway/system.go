@@ -11,6 +11,7 @@ import (
 	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/gateway/internal/running"
+	"github.com/tacit/tacit/api/gateway/internal/upstream"
 	"github.com/tacit/tacit/api/work"
 )
 
@@ -28,7 +29,7 @@ func (g *Gateway) stoppedSystemWork(req *request, nodes *feasible.Index) (diags 
 	var allocs []*nomad.AllocationListStub
 	ctx, cancel := briefly(req.ctx)
 	defer cancel()
-	err := req.caller.Decode(ctx, jobPath(spec.Value(job.ID))+"/allocations", &allocs)
+	err := req.caller.Decode(ctx, upstream.JobPath(spec.Value(job.ID))+"/allocations", &allocs)
 	if err != nil {
 		return warning("system-not-checked", "System allocations not checked",
 			"The job's allocations could not be read (%v). Any that run on a node which fails its constraints would stop.", err)

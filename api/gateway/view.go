@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"crypto/sha256"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -63,8 +62,6 @@ func (g *Gateway) newView(stored string) *view {
 	v.showBinding(job, bound)
 	return v
 }
-
-func jobPath(id string) string { return "/v1/job/" + url.PathEscape(id) }
 
 // viewCache spares a job that is read again and again its admission each time.
 // A key is the digest of the whole job, or of its entry in a list, so only one who

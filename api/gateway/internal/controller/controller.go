@@ -57,7 +57,7 @@ type Options struct {
 // Controller is one replica. It is safe for concurrent use.
 type Controller struct {
 	options   Options
-	nomad     upstream
+	nomad     nomadAPI
 	log       *slog.Logger
 	metrics   *metrics
 	settings  atomic.Pointer[Settings]
@@ -87,7 +87,7 @@ const callsAtOnce = 8
 // New returns a controller. It contacts nothing until Run.
 func New(options Options) *Controller {
 	c := &Controller{
-		options: options, nomad: upstream(options.Nomad), log: options.Logger,
+		options: options, nomad: nomadAPI(options.Nomad), log: options.Logger,
 		kick: make(chan struct{}, 1), stirred: make(chan struct{}, 1),
 		readers: make(chan struct{}, callsAtOnce), writers: make(chan struct{}, callsAtOnce),
 		stale: errUnread, rand: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())),

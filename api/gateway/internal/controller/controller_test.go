@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tacit/tacit/api/internal/rawjson"
 )
 
 const (
@@ -44,6 +46,35 @@ func TestASeatIsTakenBeforeNomadFillsIt(t *testing.T) {
 	next := s.start() // it knows only what is in Nomad
 	s.wantBound(next, "", "a")
 	s.wantWhy(next, "second", "slots on 1 node")
+}
+
+func TestAJobWhoseIDEndsLikeARouteIsBound(t *testing.T) {
+	s := newSim(t)
+	s.node("n1")
+	s.submit("team/services", many(1))
+	s.wantBound(s.start(), "a=n1", "a")
+}
+
+func TestAJobThatIsAheadOfItsEventsIsNotReadOverAndOver(t *testing.T) {
+	s := newSim(t)
+	s.submit("j", many(1))
+	c := s.start()
+	s.commit("Nothing", func(index uint64) any {
+		job := rawjson.Parse(s.jobs["j"])
+		job.Set(job.Root, "JobModifyIndex", decimal(index))
+		s.jobs["j"], s.reads = job.String(), 0
+		return nil
+	})
+	c.Reload(Settings{})
+	s.await("it waits before it reads again", func() (waits bool) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.reads > 10 {
+			t.Fatalf("the job was read %d times", s.reads)
+		}
+		c.update(func() { waits = c.jobs[Key{"default", "j"}].retry.wait > 0 })
+		return waits
+	})
 }
 
 func TestWaitingJobsGoByPriorityAndThenByAge(t *testing.T) {

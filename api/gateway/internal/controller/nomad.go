@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/tacit/tacit/api/client"
+	"github.com/tacit/tacit/api/gateway/internal/upstream"
+	"github.com/tacit/tacit/api/internal/rawjson"
 )
 
 const (
@@ -19,11 +21,11 @@ const (
 	listTimeout = 2 * time.Minute
 )
 
-// upstream is Nomad, as the controller's token sees it.
-type upstream func() *client.Client
+// nomadAPI is Nomad, as the controller's token sees it.
+type nomadAPI func() *client.Client
 
 // call sends a body, which may be "", and returns the reply.
-func (u upstream) call(ctx context.Context, method, path, body string) (string, error) {
+func (u nomadAPI) call(ctx context.Context, method, path, body string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	resp, err := u().Do(ctx, method, path, strings.NewReader(body))
@@ -35,16 +37,21 @@ func (u upstream) call(ctx context.Context, method, path, body string) (string, 
 	return string(reply), err
 }
 
-func (u upstream) get(ctx context.Context, path string, out any) error {
+func (u nomadAPI) get(ctx context.Context, path string, out any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	return u().Get(ctx, path, out)
 }
 
-func (u upstream) put(ctx context.Context, path string, in, out any) error {
+func (u nomadAPI) put(ctx context.Context, path string, in, out any) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	return u().Put(ctx, path, in, out)
+}
+
+// job returns a job's current version.
+func (u nomadAPI) job(ctx context.Context, key Key) (rawjson.Value, error) {
+	return upstream.ReadJob(key.ID, func(path string) (string, error) { return u.call(ctx, http.MethodGet, path+key.query(), "") })
 }
 
 // listed is one of Nomad's lists, as of an index.
@@ -54,7 +61,7 @@ type listed[T any] struct {
 }
 
 // read decodes an item at a time, as the text may be far larger than the items.
-func (l *listed[T]) read(ctx context.Context, u upstream, path string) error {
+func (l *listed[T]) read(ctx context.Context, u nomadAPI, path string) error {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	resp, err := u().Do(ctx, http.MethodGet, path, nil)
@@ -81,10 +88,8 @@ type Key struct{ Namespace, ID string }
 
 func (k Key) String() string { return k.Namespace + "/" + k.ID }
 
-// path returns the job's route, or with a suffix one below it.
-func (k Key) path(suffix string) string {
-	return "/v1/job/" + url.PathEscape(k.ID) + suffix + k.query()
-}
+// path returns one of the routes below the job's own.
+func (k Key) path(route string) string { return upstream.JobPath(k.ID) + route + k.query() }
 
 func (k Key) query() string { return "?namespace=" + url.QueryEscape(k.Namespace) }
 

@@ -1,9 +1,9 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -37,7 +37,7 @@ func (p poolServer) Observe(ids []string) (poolstate.View, error) {
 	p.c.mu.Lock()
 	defer p.c.mu.Unlock()
 	if !p.c.leading() {
-		return poolstate.View{}, errors.Join(p.c.stale, p.term.check())
+		return poolstate.View{}, cmp.Or(p.c.stale, errDeposed)
 	}
 	p.c.step()
 	most := 0
@@ -108,7 +108,7 @@ func (p poolServer) store(path, query string, value any) error {
 	return p.change(http.MethodPut, variablePath(path)+query, rawjson.Text(nomad.Variable{Path: path, Items: nomad.VariableItems{item: rawjson.Text(value)}}))
 }
 
-func (u upstream) load(ctx context.Context, path string, out any) error {
+func (u nomadAPI) load(ctx context.Context, path string, out any) error {
 	var v nomad.Variable
 	err := u.get(ctx, variablePath(path), &v)
 	if err == nil {

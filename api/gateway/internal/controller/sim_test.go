@@ -17,6 +17,7 @@ import (
 
 	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api"
 	"github.com/tacit/tacit/api/client"
 	"github.com/tacit/tacit/api/gateway/internal/binding"
 	"github.com/tacit/tacit/api/internal/rawjson"
@@ -36,6 +37,7 @@ type sim struct {
 	index   uint64
 	locked  bool // another replica has the lock
 	evals   int  // that the controller has asked for
+	reads   int  // of jobs
 	nodes   map[string]*spec.Node
 	jobs    map[string]string
 	allocs  map[string]*allocStub
@@ -52,8 +54,11 @@ func newSim(t testing.TB) *sim {
 		"PUT /v1/job/{id}/plan":   func(*http.Request) any { return struct{}{} },
 		"PUT /v1/var/":            func(*http.Request) any { return nomad.Variable{Lock: &nomad.VariableLock{ID: "lock"}} },
 		"GET /v1/node/{id}":       func(r *http.Request) any { return s.nodes[r.PathValue("id")] },
-		"GET /v1/job/{id}":        func(r *http.Request) any { return json.RawMessage(s.jobs[r.PathValue("id")]) },
-		"GET /v1/allocations":     func(*http.Request) any { return values(s.allocs, func(a *allocStub) *allocStub { return a }) },
+		"GET /v1/job/{id}":        s.read,
+		"GET /v1/job/{id}/versions": func(r *http.Request) any {
+			return json.RawMessage(`{"Versions":[` + s.jobs[r.PathValue("id")] + "]}")
+		},
+		"GET /v1/allocations": func(*http.Request) any { return values(s.allocs, func(a *allocStub) *allocStub { return a }) },
 		"GET /v1/nodes": func(*http.Request) any {
 			return values(s.nodes, func(n *spec.Node) nodeStub { return nodeStub{n.ID, n.ModifyIndex} })
 		},
@@ -130,6 +135,13 @@ func (s *sim) putJob(text string) {
 		s.jobs[job.Root.Get("ID").Str] = job.String()
 		return json.RawMessage(job.Bytes())
 	})
+}
+
+func (s *sim) read(r *http.Request) any {
+	if s.reads++; !api.Addressable(r.PathValue("id")) {
+		return nil // Nomad takes it for a route of another job
+	}
+	return json.RawMessage(s.jobs[r.PathValue("id")])
 }
 
 func (s *sim) register(r *http.Request) any {

@@ -4,13 +4,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/placement"
 	"github.com/tacit/tacit/admission/spec"
-	"github.com/tacit/tacit/api/client"
 	"github.com/tacit/tacit/api/gateway/internal/binding"
 	"github.com/tacit/tacit/api/internal/rawjson"
 )
@@ -54,22 +52,23 @@ func (c *Controller) fetch(j *job) {
 func (c *Controller) readJob(ctx context.Context, j *job) {
 	var demand bool
 	var nodes *feasible.Index
-	c.update(func() { demand, nodes = c.isDemand(j), c.fleet.Index() })
+	var wanted uint64
+	c.update(func() { demand, nodes, wanted = c.isDemand(j), c.fleet.Index(), j.index })
 	policy := c.settings.Load()
-	stored, err := c.nomad.call(ctx, http.MethodGet, j.path(""), "")
+	stored, err := c.nomad.job(ctx, j.Key)
 	var v *version
-	if err == nil && (demand || binding.Present(stored)) {
-		v, err = c.parse(stored, nodes)
+	if err == nil && (demand || binding.Present(stored.Raw)) {
+		v, err = c.parse(stored.Raw, nodes)
 	}
-	index := rawjson.Parse(stored).Root.Get("JobModifyIndex").Uint()
+	index := stored.Get("JobModifyIndex").Uint()
 	c.update(func() {
 		j.reading, c.dirty[j] = false, true
 		switch {
-		case client.Status(err) == http.StatusNotFound:
-			j.retry = j.retry.next(time.Now()) // the next list shows that it is gone
-		case err != nil:
+		case unlessMissing(err) != nil:
 			j.trouble, j.retry = fmt.Errorf("the controller cannot read the job: %w", err), j.retry.next(time.Now())
-		case policy == c.settings.Load() && index >= j.index: // or else it is read again
+		case index != j.index && j.index == wanted: // it has gone or changed, as an event or a list has yet to show
+			j.retry = j.retry.next(time.Now())
+		case policy == c.settings.Load() && index == j.index: // or else it is read again
 			j.version, j.read, j.ours, j.trouble = v, index, v != nil && v.record != nil, nil
 		}
 	})

@@ -116,15 +116,15 @@ func (c *Controller) send(j *job, call func(*term) error, done func(error)) {
 // register stores the version at index basis again, with another record and with
 // its source, and returns the new index.
 func (c *Controller) register(t *term, key Key, basis uint64, next change) (uint64, error) {
-	stored, err := c.nomad.call(t.ctx, http.MethodGet, key.path(""), "")
+	stored, err := c.nomad.job(t.ctx, key)
 	if unlessMissing(err) != nil {
 		return 0, err
 	}
-	text, _ := binding.Remove(stored)
-	job := rawjson.Parse(binding.Apply(text, next.record))
-	if job.Root.Get("JobModifyIndex").Uint() != basis {
+	if stored.Get("JobModifyIndex").Uint() != basis {
 		return 0, errOvertaken
 	}
+	text, _ := binding.Remove(stored.Raw)
+	job := rawjson.Parse(binding.Apply(text, next.record))
 	job.Set(job.Root, "VersionTag", "null") // a tag belongs to one version
 	job.Set(job.Root, "Stable", "false")
 	body := `{"Job":` + job.String()
@@ -164,8 +164,8 @@ func (c *Controller) replaceFailed(t *term, key Key) error {
 }
 
 func (c *Controller) overtaken(ctx context.Context, key Key, basis uint64) bool {
-	var stored jobStub
-	return unlessMissing(c.nomad.get(ctx, key.path(""), &stored)) == nil && stored.JobModifyIndex != basis
+	stored, err := c.nomad.job(ctx, key)
+	return unlessMissing(err) == nil && stored.Get("JobModifyIndex").Uint() != basis
 }
 
 // nodes lists the nodes of some groups.
