@@ -161,7 +161,7 @@ func TestAuditOfNomad(t *testing.T) {
 }
 
 func TestAJobThatCannotBeJudgedIsNamed(t *testing.T) {
-	replies := map[string]string{"/v1/nodes": "[]", "/v1/allocations": "[]", "/v1/jobs": `[{"ID": "j"}]`, "/v1/job/j": `{"TaskGroups": [null]}`}
+	replies := map[string]string{"/v1/nodes": "[]", "/v1/allocations": "[]", "/v1/jobs": `[{"ID": "j"}]`, "/v1/job/j": `{"ID": "j", "TaskGroups": [null]}`}
 	c := connect(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if reply, ok := replies[r.URL.Path]; ok {
 			fmt.Fprint(w, reply)
@@ -170,6 +170,19 @@ func TestAJobThatCannotBeJudgedIsNamed(t *testing.T) {
 		}
 	}))
 	if _, err := audit.Read(t.Context(), c, nil); err == nil || !strings.Contains(err.Error(), `job "j"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// An embedded server's jobs can lack nothing, so such an audit would come out clean.
+func TestAGatewayThatFailsIsNotTakenForAnEmbeddedServer(t *testing.T) {
+	c := connect(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/v1/tacit/gateway" {
+			http.Error(w, "try again", http.StatusBadGateway)
+		}
+		fmt.Fprint(w, "null")
+	}))
+	if _, err := audit.Read(t.Context(), c, nil); client.Status(err) != http.StatusBadGateway {
 		t.Errorf("got %v", err)
 	}
 }

@@ -3,11 +3,9 @@ package audit
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"time"
 
-	"github.com/tacit/tacit/api/client"
 	"github.com/tacit/tacit/api/pipeline"
 )
 
@@ -32,7 +30,7 @@ func (r *reader) exemptions(ctx context.Context) ([]pipeline.Exemption, error) {
 	}
 	var status struct{ Exemptions []pipeline.Exemption }
 	err := r.client.Get(ctx, "/v1/tacit/policy", &status)
-	if answer := client.Status(err); err != nil && answer != http.StatusNotFound && answer != http.StatusNotImplemented { // an earlier release
+	if err != nil && !lacksRoute(err) { // an earlier release
 		return nil, fmt.Errorf("reading the exemptions: %w", err)
 	}
 	return status.Exemptions, nil

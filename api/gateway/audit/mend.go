@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	nomad "github.com/hashicorp/nomad/api"
 
@@ -50,14 +51,14 @@ func (j *job) registerAgain(ctx context.Context, c *client.Client) error {
 	case (kind == nomad.JobTypeBatch || kind == nomad.JobTypeSysbatch) && !j.job.IsPeriodic() && !j.job.IsParameterized():
 		return errors.New("a new version of a batch job would run its finished work again")
 	}
-	text, err := readJob[json.RawMessage](ctx, c, j.JobID, "") // as text, it keeps the fields of any release
-	if err != nil || text == nil {
-		return errors.Join(err, errors.New("it could not be read again"))
+	text, err := readJob(ctx, c, j.JobID, "") // as text, it keeps the fields of any release
+	if err != nil {
+		return fmt.Errorf("it could not be read again: %w", err)
 	}
 	request := struct {
-		Job            *json.RawMessage
+		Job            json.RawMessage
 		EnforceIndex   bool
 		JobModifyIndex uint64
-	}{text, true, j.modifyIndex}
+	}{json.RawMessage(text), true, j.modifyIndex}
 	return c.Put(ctx, "/v1/jobs", request, nil)
 }

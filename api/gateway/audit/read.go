@@ -3,11 +3,11 @@ package audit
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	nomad "github.com/hashicorp/nomad/api"
@@ -17,8 +17,10 @@ import (
 	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/client"
+	"github.com/tacit/tacit/api/gateway/internal/binding"
 	"github.com/tacit/tacit/api/gateway/internal/marker"
 	"github.com/tacit/tacit/api/gateway/internal/running"
+	"github.com/tacit/tacit/api/gateway/internal/upstream"
 	"github.com/tacit/tacit/api/gateway/internal/verdict"
 	"github.com/tacit/tacit/api/internal/amendment"
 	"github.com/tacit/tacit/api/internal/pools"
@@ -100,10 +102,15 @@ func (r *reader) identify(ctx context.Context) error {
 		return err
 	}
 	err = r.client.Get(ctx, "/v1/tacit/gateway", nil)
-	if r.tacit, r.embedded = true, client.Status(err) != 0; r.embedded {
+	if r.tacit, r.embedded = true, lacksRoute(err); r.embedded {
 		return nil
 	}
 	return err
+}
+
+// lacksRoute reports whether a server has said that it does not have a route.
+func lacksRoute(err error) bool {
+	return client.Status(err) == http.StatusNotFound || client.Status(err) == http.StatusNotImplemented
 }
 
 // list returns the jobs worth reading, in order, with their allocations.
@@ -157,8 +164,8 @@ const asStored = "?tacit_stored=true"
 // It passes over whatever has gone since the lists were made.
 func (r *reader) fill(ctx context.Context, j *job) error {
 	c := r.client.In(j.Namespace)
-	stored, err := readJob[spec.Job](ctx, c, j.JobID, asStored)
-	if err != nil || stored == nil {
+	stored, err := readJob(ctx, c, j.JobID, asStored)
+	if err != nil {
 		return unlessGone(err)
 	}
 	current, err := r.judge(ctx, c, j.JobRef, stored)
@@ -174,9 +181,9 @@ func (r *reader) fill(ctx context.Context, j *job) error {
 		if a.JobVersion == j.Version || j.older[a.JobVersion] != nil {
 			continue
 		}
-		var alloc struct{ Job *spec.Job }
+		var alloc struct{ Job *json.RawMessage }
 		if err = c.Get(ctx, "/v1/allocation/"+url.PathEscape(a.ID)+asStored, &alloc); err == nil && alloc.Job != nil {
-			j.older[a.JobVersion], err = r.judge(ctx, c, j.JobRef, alloc.Job)
+			j.older[a.JobVersion], err = r.judge(ctx, c, j.JobRef, string(*alloc.Job))
 		}
 		if err := unlessGone(err); err != nil {
 			return err
@@ -185,23 +192,31 @@ func (r *reader) fill(ctx context.Context, j *job) error {
 	return nil
 }
 
-// readJob reads a job's current version. An id with a slash may end like one of
-// the job's routes, and then only the path of its history names it.
-func readJob[T any](ctx context.Context, c *client.Client, id, query string) (*T, error) {
-	path := "/v1/job/" + url.PathEscape(id)
-	if !strings.Contains(id, "/") {
-		job := new(T)
-		return job, c.Get(ctx, path+query, job)
-	}
-	var history struct{ Versions []*T }
-	if err := c.Get(ctx, path+"/versions"+query, &history); err != nil || len(history.Versions) == 0 {
-		return nil, err
-	}
-	return history.Versions[0], nil
+// readJob returns the JSON of a job's current version.
+func readJob(ctx context.Context, c *client.Client, id, query string) (string, error) {
+	job, err := upstream.ReadJob(id, func(path string) (string, error) {
+		var text json.RawMessage
+		err := c.Get(ctx, path+query, &text)
+		return string(text), err
+	})
+	return job.Raw, err
 }
 
-func (r *reader) judge(ctx context.Context, c *client.Client, ref JobRef, stored *spec.Job) (*version, error) {
-	stored, target, err := r.unbound(stored)
+// decode returns a stored job without what the controller has added, and the target
+// to judge it for. One that needs the controller and has no record went round it, and
+// is refused as by a gateway that has none.
+func (r *reader) decode(text string) (*spec.Job, pipeline.Target, error) {
+	plain, record := binding.Remove(text)
+	job := new(spec.Job)
+	err := job.UnmarshalJSON([]byte(plain))
+	if err != nil || r.embedded || record == nil && len(binding.Chosen(job)) > 0 {
+		return job, r.target, err
+	}
+	return job, verdict.Controlled(r.target), nil
+}
+
+func (r *reader) judge(ctx context.Context, c *client.Client, ref JobRef, text string) (*version, error) {
+	stored, target, err := r.decode(text)
 	if err != nil {
 		return nil, err
 	}
