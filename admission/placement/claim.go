@@ -19,6 +19,10 @@ type Resources struct {
 	Cores    int64 `json:",omitempty"`
 }
 
+func resourcesOf(c *feasible.Capacity) Resources {
+	return Resources{c.CPU, c.MemoryMB, c.DiskMB, c.Cores}
+}
+
 func (r Resources) plus(other Resources, times int64) Resources {
 	return Resources{
 		r.CPU + times*other.CPU, r.MemoryMB + times*other.MemoryMB,
@@ -47,6 +51,11 @@ func (r Resources) short(wanted Resources) string {
 		return "disk"
 	}
 	return ""
+}
+
+// amount returns the amount that short has named, or 0 for any other name.
+func (r Resources) amount(name string) int64 {
+	return map[string]int64{"cores": r.Cores, "cpu": r.CPU, "memory": r.MemoryMB, "disk": r.DiskMB}[name]
 }
 
 // holds returns how many times r covers each, up to limit.
@@ -94,11 +103,14 @@ func portOf(p nomad.Port) exclusive {
 	return exclusive{network: cmp.Or(p.HostNetwork, "default"), port: p.Value}
 }
 
+// isExclusive reports whether a port is a static one that no other allocation may have.
+func isExclusive(p nomad.Port) bool { return p.Value > 0 && !p.IgnoreCollision }
+
 func (u *usage) add(c Claim, times int64) {
 	u.Resources = u.plus(c.Resources, times)
 	u.allocs += times
 	for _, p := range c.Ports {
-		if !p.IgnoreCollision {
+		if isExclusive(p) {
 			u.mark(portOf(p), times)
 		}
 	}

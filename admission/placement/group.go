@@ -21,7 +21,7 @@ type group struct {
 	digest   func() string
 	member   bool // of the parallel cluster
 
-	chain, limits []namedStrategy
+	chain, limits []strategy
 	distinct      []distinct
 	affinities    []affinity
 	spreads       []*spread
@@ -66,9 +66,7 @@ func (p *planner) newGroup(sg spec.Group, implicit []spec.Constraint, jobWide ma
 	g.limits = limitsOf(g.chain)
 	g.eligible = p.view.Feasible(g.needs)
 	g.result.Decision = spec.Decision{Group: g.Name, Nodes: p.view.Len(), Feasible: int(g.eligible.Count()), Checks: p.view.Checks(g.needs)}
-	if p.allowed != nil {
-		g.eligible.InPlaceIntersection(p.allowed)
-	}
+	p.confine(g.eligible)
 	own := map[string]*tally{}
 	for _, c := range g.result.Decision.Checks {
 		if c.Group == "" {
@@ -84,7 +82,11 @@ func (p *planner) newGroup(sg spec.Group, implicit []spec.Constraint, jobWide ma
 func (g *group) count() int { return spec.Value(g.Count) }
 
 func (p *planner) eligible(needs *feasible.Needs) *bitset.BitSet {
-	nodes := p.view.Feasible(needs)
+	return p.confine(p.view.Feasible(needs))
+}
+
+// confine removes the nodes that the request does not allow.
+func (p *planner) confine(nodes *bitset.BitSet) *bitset.BitSet {
 	if p.allowed != nil {
 		nodes.InPlaceIntersection(p.allowed)
 	}

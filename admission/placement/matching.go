@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-
-	nomad "github.com/hashicorp/nomad/api"
 )
 
 // matching assigns members to the nodes of one domain by augmenting paths.
@@ -96,7 +94,7 @@ func (m *matching) newEdge(i int, k *kind, pos uint) *edge {
 	h.places = free.holds(h.smallest, h.slots)
 
 	allowed, _ := k.allowance(m.view, pos)
-	if slices.ContainsFunc(k.demand.ports, func(p nomad.Port) bool { return p.Value > 0 && !p.IgnoreCollision }) {
+	if slices.ContainsFunc(k.demand.ports, isExclusive) {
 		allowed = 1
 	}
 	e := &edge{kind: i, host: h, places: free.holds(size, min(slots, allowed))}

@@ -156,7 +156,7 @@ func (r *room) orderOf(g *group) (o order) {
 		o.criteria = append(o.criteria, criterion{name, func(pos uint) float64 { return g.affinityFor(pos) + spreadScore(own, r.view, pos) }, true})
 	}
 	for _, s := range g.chain {
-		o.criteria = append(o.criteria, criterion{s.name, func(pos uint) float64 { return s.score(r.candidate(pos)) }, s.ranks()})
+		o.criteria = append(o.criteria, criterion{s.name, func(pos uint) float64 { return s.score(r.candidate(pos)) }, s.rank != nil})
 	}
 	if g.demand.lasting && g.count() > 1 { // replicas of a service should not fail together
 		o.criteria = append(o.criteria, criterion{"job-anti-affinity", func(pos uint) float64 { return float64(-g.onNode[pos]) }, len(g.onNode) > 0})

@@ -88,8 +88,7 @@ func (r *room) add(pos uint, c Claim, times int64) *usage {
 
 // free returns the amounts that are left on a node.
 func (r *room) free(pos uint) Resources {
-	c := &r.view.Node(pos).Capacity
-	return Resources{c.CPU, c.MemoryMB, c.DiskMB, c.Cores}.plus(r.usage(pos).Resources, -1)
+	return resourcesOf(&r.view.Node(pos).Capacity).plus(r.usage(pos).Resources, -1)
 }
 
 // candidate describes a node to a strategy.
@@ -103,7 +102,7 @@ func (r *room) candidate(pos uint) candidate {
 
 // places returns how many more allocations a node takes, whatever their size,
 // and what sets that number.
-func (r *room) places(limits []namedStrategy, pos uint) (n int64, limit string) {
+func (r *room) places(limits []strategy, pos uint) (n int64, limit string) {
 	c := r.candidate(pos)
 	n, limit = c.capacity.Slots-c.used.allocs, "slots"
 	for _, s := range limits {
@@ -115,7 +114,7 @@ func (r *room) places(limits []namedStrategy, pos uint) (n int64, limit string) 
 }
 
 // lacks names what a node has too little of for one more allocation, or is "".
-func (r *room) lacks(d *demand, limits []namedStrategy, pos uint) string {
+func (r *room) lacks(d *demand, limits []strategy, pos uint) string {
 	if n, limit := r.places(limits, pos); n == 0 {
 		return limit
 	}
@@ -148,7 +147,7 @@ func (r *room) pickPorts(c *Claim, d *demand, pos uint) (short string) {
 	next := capacity.DynamicPorts.First
 	for _, p := range d.ports {
 		p.HostNetwork, _ = r.view.Lookup(pos, p.HostNetwork)
-		if p.Value > 0 && !p.IgnoreCollision && !open(portOf(p)) {
+		if isExclusive(p) && !open(portOf(p)) {
 			return fmt.Sprintf("port %d", p.Value)
 		}
 		for ; p.Value <= 0; next++ {

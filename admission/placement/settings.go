@@ -43,13 +43,14 @@ func (s Settings) searchSteps() int { return cmp.Or(s.SearchSteps, defaultSearch
 
 // chain returns the strategies for a job that asks for the named ones. A job
 // cannot lift the operator's limits, so those follow its own chain.
-func (s Settings) chain(names []string, wanted inputs) (chain []namedStrategy) {
+func (s Settings) chain(names []string, wanted inputs) (chain []strategy) {
 	add := func(name string, limitsOnly bool) {
 		build := strategies[name]
-		if build == nil || slices.ContainsFunc(chain, func(other namedStrategy) bool { return other.name == name }) {
+		if build == nil || slices.ContainsFunc(chain, func(other strategy) bool { return other.name == name }) {
 			return
 		}
-		if next := (namedStrategy{name, build(s, wanted)}); !limitsOnly || next.refuses() {
+		if next := build(s, wanted); !limitsOnly || next.count != nil {
+			next.name = name
 			chain = append(chain, next)
 		}
 	}
@@ -65,6 +66,6 @@ func (s Settings) chain(names []string, wanted inputs) (chain []namedStrategy) {
 	return chain
 }
 
-func limitsOf(chain []namedStrategy) []namedStrategy {
-	return slices.DeleteFunc(slices.Clone(chain), func(s namedStrategy) bool { return !s.refuses() })
+func limitsOf(chain []strategy) []strategy {
+	return slices.DeleteFunc(slices.Clone(chain), func(s strategy) bool { return s.count == nil })
 }

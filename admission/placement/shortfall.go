@@ -176,7 +176,7 @@ func (s *survey) holds(l *load, pos uint) (n int64, limit string) {
 // portPlaces returns how many allocations can have a port on a node. Nomad gives
 // a static one out once for each of the node's addresses.
 func (s *survey) portPlaces(p nomad.Port, pos uint) int64 {
-	if p.Value <= 0 || p.IgnoreCollision {
+	if !isExclusive(p) {
 		return feasible.Unlimited
 	}
 	network, _ := s.view.Lookup(pos, p.HostNetwork)
@@ -236,11 +236,6 @@ func (s *survey) measure(short *spec.Shortfall, l *load) {
 	}
 	short.Wanted, short.Largest = wanted.amount(short.Limit), largestShort.amount(short.Limit)
 	short.Mixed = short.Wanted > 0 && short.Largest < largest.amount(short.Limit)
-}
-
-// amount returns the amount that short has named, or 0 for any other name.
-func (r Resources) amount(name string) int64 {
-	return map[string]int64{"cores": r.Cores, "cpu": r.CPU, "memory": r.MemoryMB, "disk": r.DiskMB}[name]
 }
 
 // jointShortfall is about groups that fit one by one and must run side by side.

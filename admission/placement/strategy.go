@@ -16,12 +16,30 @@ import (
 //
 // Both answers depend on the candidate alone, so placing an allocation changes
 // them for one node only.
-type strategy interface {
-	// score ranks a node; the highest wins.
-	score(candidate) float64
+type strategy struct {
+	name string
 
-	// headroom is how many more allocations the node may take.
-	headroom(candidate) int64
+	// rank scores a node; the highest wins. Nil ranks them all alike.
+	rank func(candidate) float64
+
+	// count, unless nil, refuses a node once it has reached limit. 0 is no limit.
+	count func(candidate) int64
+	limit int
+}
+
+func (s *strategy) score(c candidate) float64 {
+	if s.rank == nil {
+		return 0
+	}
+	return s.rank(c)
+}
+
+// headroom is how many more allocations a node may take.
+func (s *strategy) headroom(c candidate) int64 {
+	if s.limit == 0 {
+		return feasible.Unlimited
+	}
+	return int64(s.limit) - s.count(c)
 }
 
 // candidate is a node as a strategy sees it. What is used includes placements
@@ -34,55 +52,32 @@ type candidate struct {
 
 // strategies makes each strategy for a server's settings and a job's inputs.
 var strategies = map[string]func(s Settings, wanted inputs) strategy{
-	"volume-locality":         func(_ Settings, wanted inputs) strategy { return locality(wanted) },
-	"random":                  fixed(ranking(nil)),
-	"round-robin":             fixed(ranking(func(c candidate) float64 { return 0 - float64(c.used.turn) })),
-	"least-utilized":          fixed(ranking(func(c candidate) float64 { return 1 - utilization(c) })),
-	"binpack":                 fixed(ranking(utilization)),
-	"fewest-build-containers": fixed(fewest(containers)),
+	"volume-locality":         func(_ Settings, wanted inputs) strategy { return strategy{rank: locality(wanted)} },
+	"random":                  ranking(nil),
+	"round-robin":             ranking(func(c candidate) float64 { return 0 - float64(c.used.turn) }),
+	"least-utilized":          ranking(func(c candidate) float64 { return 1 - utilization(c) }),
+	"binpack":                 ranking(utilization),
+	"fewest-build-containers": ranking(fewest(containers)),
 
-	"limit-active-tasks":      func(s Settings, _ inputs) strategy { return limit{fewest(tasks), tasks, s.MaxActiveTasks} },
-	"limit-active-containers": func(s Settings, _ inputs) strategy { return limit{nil, containers, s.MaxActiveContainers} },
-	"limit-active-volumes":    func(s Settings, _ inputs) strategy { return limit{nil, volumes, s.MaxActiveVolumes} },
+	"limit-active-tasks": func(s Settings, _ inputs) strategy {
+		return strategy{rank: fewest(tasks), count: tasks, limit: s.MaxActiveTasks}
+	},
+	"limit-active-containers": func(s Settings, _ inputs) strategy { return strategy{count: containers, limit: s.MaxActiveContainers} },
+	"limit-active-volumes":    func(s Settings, _ inputs) strategy { return strategy{count: volumes, limit: s.MaxActiveVolumes} },
 }
 
 const defaultStrategy = "volume-locality"
 
-func fixed(s strategy) func(Settings, inputs) strategy {
-	return func(Settings, inputs) strategy { return s }
-}
-
-// ranking is a strategy that refuses no node. Nil ranks them all alike.
-type ranking func(candidate) float64
-
-func (ranking) headroom(candidate) int64 { return feasible.Unlimited }
-
-func (r ranking) score(c candidate) float64 {
-	if r == nil {
-		return 0
-	}
-	return r(c)
-}
-
-// limit is a strategy that refuses a node once a count has reached max.
-type limit struct {
-	ranking
-	count func(candidate) int64
-	max   int // 0 is no limit
-}
-
-func (l limit) headroom(c candidate) int64 {
-	if l.max == 0 {
-		return feasible.Unlimited
-	}
-	return int64(l.max) - l.count(c)
+// ranking makes a strategy that has no settings and refuses no node.
+func ranking(rank func(candidate) float64) func(Settings, inputs) strategy {
+	return func(Settings, inputs) strategy { return strategy{rank: rank} }
 }
 
 func tasks(c candidate) int64      { return c.used.allocs }
 func containers(c candidate) int64 { return c.used.allocs + int64(c.containers) }
 func volumes(c candidate) int64    { return c.used.allocs + int64(c.volumes) }
 
-func fewest(count func(candidate) int64) ranking {
+func fewest(count func(candidate) int64) func(candidate) float64 {
 	return func(c candidate) float64 { return float64(-count(c)) }
 }
 
@@ -93,7 +88,7 @@ type inputs struct {
 }
 
 // locality counts the inputs that a node already has, for all or for their namespace.
-func locality(wanted inputs) ranking {
+func locality(wanted inputs) func(candidate) float64 {
 	if len(wanted.names) == 0 {
 		return nil
 	}
@@ -120,26 +115,6 @@ func (n *node) holds(input string) bool {
 func utilization(c candidate) float64 {
 	share := func(used, total int64) float64 { return float64(used) / float64(max(total, 1)) }
 	return max(share(c.used.CPU, c.capacity.CPU), share(c.used.MemoryMB, c.capacity.MemoryMB), share(c.used.allocs, c.capacity.Slots))
-}
-
-type namedStrategy struct {
-	name string
-	strategy
-}
-
-// ranks reports whether the strategy can prefer one node to another.
-func (s namedStrategy) ranks() bool {
-	if l, ok := s.strategy.(limit); ok {
-		return l.ranking != nil
-	}
-	r, ok := s.strategy.(ranking)
-	return !ok || r != nil
-}
-
-// refuses reports whether the strategy can refuse a node.
-func (s namedStrategy) refuses() bool {
-	_, onlyRanks := s.strategy.(ranking)
-	return !onlyRanks
 }
 
 // Strategies lists the names of the strategies.
