@@ -57,7 +57,7 @@ func (c Config) Report(r Result, nodes *feasible.Index, verbose bool) *spec.Repo
 		} else if !surveyed {
 			fit.NotChecked = append(fit.NotChecked, "room, since the job has too many groups for so many nodes")
 		} else if !c.OnAgents && spec.Value(r.Job.Type) == nomad.JobTypeService && 0 < fit.Feasible && fit.Feasible < spec.Value(g.Count) {
-			fit.NotChecked = append(fit.NotChecked, portsInDoubt(g)...)
+			fit.NotChecked = append(fit.NotChecked, portsInDoubt(view, g, needs[len(fits)])...)
 		}
 		fits = append(fits, fit)
 	}
@@ -74,12 +74,18 @@ func (c Config) Report(r Result, nodes *feasible.Index, verbose bool) *spec.Repo
 }
 
 // portsInDoubt is for a group whose allocations must share nodes. A node's document
-// does not say how many addresses a named host network has.
-func portsInDoubt(g spec.Group) (doubts []string) {
+// may not say how many addresses a named host network has.
+func portsInDoubt(view feasible.View, g spec.Group, needs *feasible.Needs) (doubts []string) {
 	for _, network := range g.Networks {
-		for _, p := range spec.Value(network).ReservedPorts {
-			if p.HostNetwork != "" && p.HostNetwork != "default" && !p.IgnoreCollision {
-				doubts = append(doubts, fmt.Sprintf("static port %d, which some node must give out twice, on two addresses of host network %q", p.Value, p.HostNetwork))
+		for _, p := range network.ReservedPorts {
+			if p.HostNetwork == "default" || p.IgnoreCollision {
+				continue
+			}
+			for pos := range view.Feasible(needs).EachSet() {
+				if name, _ := view.Lookup(pos, p.HostNetwork); view.Node(pos).Capacity.Addresses(name) == feasible.Unlimited {
+					doubts = append(doubts, fmt.Sprintf("static port %d, which some node must give out twice, on two addresses of host network %q", p.Value, p.HostNetwork))
+					break
+				}
 			}
 		}
 	}

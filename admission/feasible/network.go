@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/netip"
 	"slices"
+	"strconv"
 
 	"github.com/tacit/tacit/admission/spec"
 )
@@ -17,11 +18,7 @@ type hostNetwork struct {
 
 func hostNetworksOf(node *spec.Node) (networks []hostNetwork) {
 	for name, info := range node.HostNetworks {
-		network := hostNetwork{name, Unlimited, portRanges(spec.Value(info).ReservedPorts)}
-		if prefix, err := netip.ParsePrefix(spec.Value(info).CIDR); err == nil && prefix.IsSingleIP() && name != defaultHostNetwork {
-			network.addresses = 1
-		}
-		networks = append(networks, network)
+		networks = append(networks, hostNetwork{name, addressesOf(node, name), portRanges(spec.Value(info).ReservedPorts)})
 	}
 	var addresses []string
 	for _, network := range spec.Value(node.NodeResources).Networks {
@@ -33,6 +30,17 @@ func hostNetworksOf(node *spec.Node) (networks []hostNetwork) {
 		networks = append(networks, hostNetwork{name: defaultHostNetwork, addresses: int64(len(addresses))})
 	}
 	return networks
+}
+
+// addressesOf counts a node's addresses on one of the host networks that it configures.
+func addressesOf(node *spec.Node, network string) int64 {
+	if n, err := strconv.ParseUint(node.Attributes[spec.AttrAddresses(network)], 10, 32); err == nil {
+		return int64(n)
+	}
+	if prefix, err := netip.ParsePrefix(spec.Value(node.HostNetworks[network]).CIDR); err == nil && prefix.IsSingleIP() && network != defaultHostNetwork {
+		return 1
+	}
+	return Unlimited
 }
 
 func (c *Capacity) network(name string) hostNetwork {

@@ -204,8 +204,10 @@ func appendNetworks(facts []fact, node *spec.Node) []fact {
 			facts = append(facts, fact{networkModeFact + network.Mode, present})
 		}
 	}
-	names := append(slices.Sorted(maps.Keys(node.HostNetworks)), defaultHostNetwork)
-	return append(facts, fact{hostNetworksFact, strings.Join(slices.Compact(names), ",")})
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(node.HostNetworks)), func(name string) bool {
+		return name == defaultHostNetwork || addressesOf(node, name) == 0
+	})
+	return append(facts, fact{hostNetworksFact, strings.Join(append(names, defaultHostNetwork), ",")})
 }
 
 func appendVolumes(facts []fact, node *spec.Node) []fact {

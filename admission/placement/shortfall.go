@@ -42,9 +42,12 @@ func Shortfalls(view feasible.View, job *spec.Job, needs []*feasible.Needs, ownP
 			lasting = append(lasting, l)
 		}
 	}
-	if short := s.jointShortfall(lasting); short != nil {
-		for _, name := range short.Groups {
-			found[name] = short
+	for _, loads := range rivals(lasting) {
+		if short := s.jointShortfall(loads); short != nil {
+			for _, name := range short.Groups {
+				found[name] = short
+			}
+			break
 		}
 	}
 	return found, s.steps >= 0
@@ -238,11 +241,29 @@ func (s *survey) measure(short *spec.Shortfall, l *load) {
 	short.Mixed = short.Wanted > 0 && short.Largest < largest.amount(short.Limit)
 }
 
-// jointShortfall is about groups that fit one by one and must run side by side.
-func (s *survey) jointShortfall(loads []*load) *spec.Shortfall {
+// rivals returns the sets of loads that compete: all of them, and those that
+// want the same static port.
+func rivals(loads []*load) [][]*load {
 	if len(loads) < 2 {
 		return nil
 	}
+	sets, byPort := [][]*load{loads}, map[exclusive]int{}
+	for _, l := range loads {
+		for _, p := range l.demand.ports {
+			if !isExclusive(p) {
+				continue
+			}
+			if byPort[portOf(p)] == 0 {
+				byPort[portOf(p)], sets = len(sets), append(sets, nil)
+			}
+			sets[byPort[portOf(p)]] = append(sets[byPort[portOf(p)]], l)
+		}
+	}
+	return slices.CompactFunc(slices.DeleteFunc(sets, func(set []*load) bool { return len(set) < 2 }), slices.Equal)
+}
+
+// jointShortfall is about groups that fit one by one and must run side by side.
+func (s *survey) jointShortfall(loads []*load) *spec.Shortfall {
 	// All of them are at least as hard to place as so many of their common part.
 	first, common := loads[0], new(load)
 	common.eligible, common.demand = new(bitset.BitSet), demand{Resources: first.demand.Resources, ports: slices.Clone(first.demand.ports)}
@@ -250,6 +271,9 @@ func (s *survey) jointShortfall(loads []*load) *spec.Shortfall {
 	var names []string
 	var wanted, have Resources
 	for _, l := range loads {
+		if s.steps -= len(l.demand.ports); s.steps < 0 {
+			return nil
+		}
 		names, wanted = append(names, l.Name), wanted.plus(l.demand.Resources, l.count)
 		common.count += l.count
 		common.eligible.InPlaceUnion(l.eligible)

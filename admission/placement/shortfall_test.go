@@ -98,6 +98,7 @@ func TestWhatIdleNodesCannotHold(t *testing.T) {
 		{"one device twice", service(withGPUs(g(1), "v/gpu/a", "v/gpu/a")), []*spec.Node{gpus}, false, "no allocation fits"},
 		{"groups by size", service(withMemory(g(1), 9000), withMemory(newGroup("h", 1), 2000)), []*spec.Node{plain}, false, "2 groups need 11000 MB of memory together"},
 		{"groups with one port", service(withPort(g(2), 80), withPort(newGroup("h", 1), 80)), []*spec.Node{dualStack}, false, "at most 2 of the 3"},
+		{"two of three groups with one port", service(withPort(g(2), 80), newGroup("h", 1), withPort(newGroup("i", 1), 80)), []*spec.Node{dualStack}, false, "at most 2 of the 3 allocations of 2 groups"},
 		{"groups with a port each", service(withPort(g(2), 80), withPort(newGroup("h", 2), 81)), []*spec.Node{dualStack}, false, ""},
 	} {
 		found, _ := shortfalls(feasible.NewIndex(c.nodes...), c.job.WithDefaults(), c.own)

@@ -43,15 +43,23 @@ func (c *Client) Drain(ctx context.Context, id string, drain *nomad.DrainSpec, m
 // NodeDocuments reads every node whole: in one request from Tacit, and one by
 // one from Nomad.
 func (c *Client) NodeDocuments(ctx context.Context) ([]*spec.Node, error) {
-	nodes, err := list[spec.Node](ctx, c, "/v1/tacit/nodes")
-	if Status(err) != http.StatusNotFound {
-		return nodes, err
+	docs, err := list[spec.NodeDocument](ctx, c, "/v1/tacit/nodes")
+	if Status(err) == http.StatusNotFound {
+		docs, err = c.readEachNode(ctx)
 	}
+	nodes := make([]*spec.Node, len(docs))
+	for i, doc := range docs {
+		nodes[i] = doc.Whole()
+	}
+	return nodes, err
+}
+
+func (c *Client) readEachNode(ctx context.Context) ([]*spec.NodeDocument, error) {
 	stubs, err := c.Nodes(ctx, "")
 	if err != nil {
 		return nil, err
 	}
-	nodes = make([]*spec.Node, len(stubs))
+	nodes := make([]*spec.NodeDocument, len(stubs))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrency)
 	for i, stub := range stubs {

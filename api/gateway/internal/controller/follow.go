@@ -199,11 +199,11 @@ func (c *Controller) compare(ctx context.Context) error {
 }
 
 func (c *Controller) readNode(ctx context.Context, id string) error {
-	doc := new(spec.Node)
+	doc := new(spec.NodeDocument)
 	if err := c.nomad.get(ctx, "/v1/node/"+url.PathEscape(id), doc); err != nil {
 		return unlessMissing(err)
 	}
-	c.update(func() { c.putNode(doc) })
+	c.update(func() { c.putNode(doc.Whole()) })
 	return nil
 }
 

@@ -99,7 +99,7 @@ func (m *Mirror) WriteDocuments(w io.Writer) error {
 
 // put takes in a node document, unless the mirror has a later one.
 func (m *Mirror) put(document []byte) error {
-	var node spec.Node
+	var node spec.NodeDocument
 	if err := json.Unmarshal(document, &node); err != nil {
 		return fmt.Errorf("unreadable node: %w", err)
 	}
@@ -107,7 +107,7 @@ func (m *Mirror) put(document []byte) error {
 	defer m.mu.Unlock()
 	if known, ok := m.nodes[node.ID]; node.ID != "" && (!ok || known.modifyIndex <= node.ModifyIndex) {
 		m.nodes[node.ID] = record{node.ModifyIndex, m.packer.pack(document)}
-		m.index.Put(&node)
+		m.index.Put(node.Whole())
 	}
 	return nil
 }

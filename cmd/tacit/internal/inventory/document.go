@@ -90,13 +90,13 @@ var nomadJSON = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsW
 
 func (d document) decode() (*spec.Node, error) {
 	var doc struct {
-		spec.Node
+		spec.NodeDocument
 
 		// Only other kinds of document have these.
 		Address, Version, Job, JobID, TaskGroups jsontext.Value
 	}
 	err := json.Unmarshal(d.text[d.start:d.end], &doc, nomadJSON)
-	node := &doc.Node
+	node := doc.Whole()
 	switch {
 	case d.text[d.start] != '{':
 		return nil, d.notNode("it is not a JSON object")

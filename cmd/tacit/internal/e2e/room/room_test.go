@@ -32,6 +32,9 @@ func client(rack string) string {
 			cidr           = "127.0.0.1/32"
 			reserved_ports = "18023"
 		}
+		host_network "wide" { cidr = "127.0.0.0/8" }
+		host_network "both" { interface = "lo" }
+		host_network "empty" { cidr = "192.0.2.0/24" }
 	}`
 }
 
@@ -111,11 +114,16 @@ func reportsAgreeWithPlans(t *testing.T, cluster *harness.Cluster) {
 		"reserved port":              service(1, port("static = 18022"), small),
 		"shared port":                service(9, port("static = 18022", "ignore_collision = true"), small),
 		"port of a host network":     service(4, port("static = 18250", `host_network = "one"`), small),
+		"port of a wide network":     service(4, port("static = 18250", `host_network = "wide"`), small),
+		"port of an interface":       service(6, port("static = 18250", `host_network = "both"`), small),
+		"port of an interface, many": service(7, port("static = 18250", `host_network = "both"`), small),
+		"network without an address": service(1, port(`host_network = "empty"`), small),
 		"reserved in a host network": service(1, port("static = 18023", `host_network = "one"`), small),
 		"reserved in all networks":   service(1, port("static = 18022", `host_network = "one"`), small),
 		"groups on distinct hosts":   job("j", "service", distinctHosts, group("a", 2, small), group("b", 2, small)),
 		"each on distinct hosts":     job("j", "service", group("a", 3, distinctHosts, small), group("b", 3, distinctHosts, small)),
 		"groups with one port":       job("j", "service", group("a", 5, port("static = 18250"), small), group("b", 2, port("static = 18250"), small)),
+		"some groups with one port":  job("j", "service", group("a", 5, port("static = 18250"), small), group("b", 2, port("static = 18250"), small), group("c", 1, small)),
 		"groups by size":             job("j", "service", group("a", 3, task("t", memory(900))), group("b", 2, task("t", memory(200)))),
 		"large batch":                job("j", "batch", group("g", 1, task("t", memory(1001)))),
 		"system":                     job("j", "system", group("g", 1, port("static = 18250"), task("t", memory(1000)))),
