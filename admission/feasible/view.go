@@ -41,6 +41,19 @@ func (v View) Position(nodeID string) (uint, bool) {
 	return pos, ok
 }
 
+// ByName returns the position of every node, in the order of their names.
+func (v View) ByName() []uint {
+	positions := slices.AppendSeq(make([]uint, 0, v.Len()), v.ix.live.EachSet())
+	slices.SortFunc(positions, func(a, b uint) int {
+		x, y := v.Node(a), v.Node(b)
+		if order := cmp.Compare(x.Name, y.Name); order != 0 {
+			return order
+		}
+		return cmp.Compare(x.ID, y.ID)
+	})
+	return positions
+}
+
 // Node returns the node at a position. It is valid while the view is open.
 func (v View) Node(pos uint) *Node { return &v.ix.rows[pos].Node }
 
@@ -165,6 +178,19 @@ func (v View) notChecked(needs *Needs, feasible *bitset.BitSet) []string {
 		}
 	}
 	return list
+}
+
+// VerdictBytes estimates the size, as JSON, of every node's verdict on the needs.
+// It makes none of them, so a caller can refuse an answer that would be too large.
+func (v View) VerdictBytes(needs *Needs) int64 {
+	const verdict, failure = 110, 50 // their keys, and a node's name, id and value
+	size := int64(v.Len()) * verdict
+	for i := range needs.needs {
+		n := &needs.needs[i]
+		excluded := int64(v.Len()) - int64(v.ix.passing(n.condition).Count())
+		size += excluded * int64(failure+len(n.name)+len(n.want)+len(n.left))
+	}
+	return size
 }
 
 // Verdict lists every need that one node fails.

@@ -43,6 +43,17 @@ func (r *Report) With(diags Diagnostics) *Report {
 // Valid reports whether the job is admitted.
 func (r *Report) Valid() bool { return !r.Diagnostics.HasErrors() }
 
+// Outcome is the verdict in a word: "admitted", "warned" or "refused".
+func (r *Report) Outcome() string {
+	switch {
+	case !r.Valid():
+		return "refused"
+	case len(r.Diagnostics) > 0:
+		return "warned"
+	}
+	return "admitted"
+}
+
 // Placeable reports whether the nodes that were consulted could hold every group.
 func (r *Report) Placeable() bool {
 	return !slices.ContainsFunc(r.Feasibility, func(f Feasibility) bool { return !f.Placeable() })
