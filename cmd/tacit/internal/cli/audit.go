@@ -67,8 +67,8 @@ func mend(ctx context.Context, cmd *cli.Command, cluster *audit.Cluster) ([]audi
 
 func readCluster(ctx context.Context, cmd *cli.Command) (*audit.Cluster, error) {
 	var rules *pipeline.Policy
-	if paths := cmd.StringSlice("config"); strings.Join(paths, "") != "" {
-		loaded, err := loadConfig(cmd, paths)
+	if cmd.IsSet("config") {
+		loaded, err := loadConfig(cmd, cmd.StringSlice("config"))
 		if err != nil {
 			return nil, err
 		}

@@ -42,8 +42,8 @@ func Load(paths ...string) (*Config, error) {
 		return nil, fmt.Errorf("reading the configuration: %w", err)
 	}
 	config := &Config{}
-	if len(p.files) > 0 && !p.faults.HasErrors() {
-		p.faults = hcl.Diagnostics(config.decode(hcl2.MergeFiles(p.files)), p.sources...)
+	if len(p.bodies) > 0 && !p.faults.HasErrors() {
+		p.faults = hcl.Diagnostics(config.decode(hcl2.MergeBodies(p.bodies)), p.sources...)
 	}
 	if err := p.faults.Err(); err != nil {
 		return nil, fmt.Errorf("the configuration is faulty:\n%w", err)

@@ -10,8 +10,6 @@ import (
 	"github.com/tacit/tacit/hcl"
 )
 
-const maxDataFile = 16 << 20
-
 // readData reads the file of a call to file(). It must lie in or below the calling
 // file's folder, so that a stranger's policy cannot print this machine's secrets.
 func readData(from, path string) (string, error) {
@@ -32,7 +30,7 @@ func readData(from, path string) (string, error) {
 	if path == input.Stdin {
 		path = "./" + path
 	}
-	data, err := input.Read(path, maxDataFile)
+	data, err := input.Read(path, maxFileBytes)
 	if err != nil {
 		return "", err
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,19 +9,20 @@ import (
 	"strings"
 
 	hcl2 "github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/cmd/tacit/internal/input"
 	"github.com/tacit/tacit/hcl"
 )
 
+const maxFileBytes = 16 << 20
+
 // expand lists the files that the paths name, in order and each once.
 func expand(paths []string) (files []string, err error) {
 	var seen []os.FileInfo
 	for _, path := range paths {
-		if path == "" {
-			continue
+		if path == "" { // an unset shell variable must not switch the policy off
+			return nil, errors.New("-config is empty; give it a file or a folder")
 		}
 		names := []string{path}
 		if input.IsFolder(path) {
@@ -51,7 +53,11 @@ func filesIn(folder string) (files []string, err error) {
 	for _, entry := range entries {
 		name, isHCL := strings.CutSuffix(strings.ToLower(entry.Name()), ".hcl")
 		path := filepath.Join(folder, entry.Name())
-		if kind := filepath.Ext(name); isHCL && kind != ".nomad" && kind != ".vars" && entry.Name()[0] != '.' && !input.IsFolder(path) {
+		switch kind := filepath.Ext(name); {
+		case !isHCL || kind == ".nomad" || kind == ".vars" || entry.Name()[0] == '.' || input.IsFolder(path):
+		case !input.IsPlain(path):
+			return nil, fmt.Errorf("%s is not a plain file", path)
+		default:
 			files = append(files, path)
 		}
 	}
@@ -61,9 +67,9 @@ func filesIn(folder string) (files []string, err error) {
 	return files, nil
 }
 
-// parsed is the configuration's files, read as one body.
+// parsed is the configuration's files.
 type parsed struct {
-	files   []*hcl2.File
+	bodies  []hcl2.Body
 	sources []hcl.Source
 	faults  spec.Diagnostics
 }
@@ -74,17 +80,12 @@ func parse(paths []string) (p parsed, err error) {
 		return p, err
 	}
 	for _, name := range names {
-		data, err := os.ReadFile(name)
+		data, err := input.Read(name, maxFileBytes)
 		if err != nil {
 			return p, err
 		}
-		text, faults := hcl.Text(name, data)
-		if p.faults = append(p.faults, faults...); faults.HasErrors() {
-			continue
-		}
-		file, diags := hclsyntax.ParseConfig(text, name, hcl2.InitialPos)
-		p.files, p.sources = append(p.files, file), append(p.sources, hcl.Source{Name: name, Data: text})
-		p.faults = append(p.faults, hcl.Diagnostics(diags, p.sources...)...)
+		body, text, faults := hcl.ParseBody(name, data)
+		p.bodies, p.sources, p.faults = append(p.bodies, body), append(p.sources, hcl.Source{Name: name, Data: text}), append(p.faults, faults...)
 	}
 	return p, nil
 }

@@ -63,3 +63,23 @@ func TestAFolderWithoutConfigurationIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnEmptyPathIsRefused(t *testing.T) {
+	if _, err := config.Load(""); err == nil || !strings.Contains(err.Error(), "-config is empty") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAStrangersFolderCannotStallOrCrashTheReader(t *testing.T) {
+	inFolder(t, map[string]string{"deep.hcl": "a = " + strings.Repeat("(", 1<<20)})
+	if _, err := config.Load("."); err == nil || !strings.Contains(err.Error(), "deep.hcl line 1") {
+		t.Errorf("got %.200v", err)
+	}
+	inFolder(t, nil)
+	if err := os.Symlink(os.DevNull, "device.hcl"); err != nil {
+		t.Skip(err)
+	}
+	if _, err := config.Load("."); err == nil || !strings.Contains(err.Error(), "not a plain file") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -53,8 +53,14 @@ func IsFolder(path string) bool {
 	return path != Stdin && err == nil && info.IsDir()
 }
 
+// IsPlain is false for a pipe or a device, from which a read may never return.
+func IsPlain(path string) bool {
+	info, err := os.Stat(path)
+	return err != nil || info.Mode().IsRegular() || info.IsDir()
+}
+
 // Find lists, in order, the files below a folder whose lower-case name want
-// accepts. It leaves out hidden files and folders, and links to folders.
+// accepts. It leaves out hidden files and folders, links to folders, pipes and devices.
 func Find(folder string, want func(name string) bool) ([]string, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
@@ -71,7 +77,7 @@ func Find(folder string, want func(name string) bool) ([]string, error) {
 				return nil, err
 			}
 			paths = append(paths, below...)
-		case entry.Type()&^fs.ModeSymlink == 0 && want(strings.ToLower(entry.Name())) && !IsFolder(path):
+		case want(strings.ToLower(entry.Name())) && IsPlain(path) && !IsFolder(path):
 			paths = append(paths, path)
 		}
 	}

@@ -94,7 +94,7 @@ func sameFile(a, b string) bool {
 }
 
 func load(file string) (*Project, error) {
-	if !isPlain(file) {
+	if !input.IsPlain(file) {
 		return nil, fmt.Errorf("%s is not a plain file", file)
 	}
 	data, err := input.Read(file, maxFileBytes)
@@ -111,12 +111,6 @@ func load(file string) (*Project, error) {
 		return nil, fmt.Errorf("%s is faulty:\n%w", file, err)
 	}
 	return p, nil
-}
-
-// isPlain is false for a pipe or a device, from which a read may never return.
-func isPlain(file string) bool {
-	info, err := os.Stat(file)
-	return err != nil || info.Mode().IsRegular() || info.IsDir()
 }
 
 // settle checks the settings, and makes their paths lead from the working folder.
@@ -136,7 +130,7 @@ func (p *Project) settle(body *hclsyntax.Body) (diags hcl2.Diagnostics) {
 		if *path == input.Stdin {
 			*path = "./" + *path
 		}
-		if !diags.HasErrors() && !isPlain(*path) {
+		if !diags.HasErrors() && !input.IsPlain(*path) {
 			fail(where, "%s names %s, which is neither a file nor a folder.", setting, *path)
 		}
 	}
