@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tacit/tacit/cmd/tacit/internal/supervise"
 )
@@ -17,13 +16,11 @@ import (
 // the command itself says no, the error wraps an [exec.ExitError].
 func (t Terms) Run(ctx context.Context, command []string, input []byte) ([]byte, error) {
 	stdout, stderr := &bounded{most: MaxAnswer}, &bounded{most: 64 << 10}
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Dir, cmd.WaitDelay = t.Dir, time.Second
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), stdout, stderr
+	cmd := supervise.Command(ctx, command[0], command[1:]...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Dir, bytes.NewReader(input), stdout, stderr
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "NOMAD_TOKEN=") || strings.HasPrefix(variable, "TACIT_TOKEN=")
 	})
-	supervise.EndTogether(cmd)
 	switch err := cmd.Run(); {
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		return nil, fmt.Errorf("%w%s", err, lastWords(stderr.data))

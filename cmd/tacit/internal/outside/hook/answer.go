@@ -25,6 +25,9 @@ type answer struct {
 
 const maxMessages = 100
 
+// otherVerdicts are the keys under which other protocols give a verdict.
+var otherVerdicts = []string{"allow", "allowed", "deny", "denied", "error", "result", "violation"}
+
 func readAnswer(text []byte) (a answer, err error) {
 	var members map[string]json.RawMessage
 	if json.Unmarshal(text, &members) != nil || members == nil {
@@ -40,7 +43,7 @@ func readAnswer(text []byte) (a answer, err error) {
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		var inner answer
 		nested := json.Unmarshal(members[name], &inner) == nil && (inner.Errors != nil || inner.Patch != nil)
-		if nested || slices.Contains([]string{"allow", "allowed", "deny", "error", "result", "violation"}, name) {
+		if nested || slices.Contains(otherVerdicts, strings.ToLower(name)) {
 			return a, fmt.Errorf(`its answer has %q, but none of "errors", "warnings" and "patch"`, name)
 		}
 	}

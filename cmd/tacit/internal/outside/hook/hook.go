@@ -44,18 +44,18 @@ type Hook struct {
 
 // Ready reads the hook's files and looks for its program.
 func (h *Hook) Ready() error {
-	h.once.Do(func() { h.transport, h.unready = h.Transport() })
-	_, err := h.token()
-	return errors.Join(h.unready, err, outside.Runnable(h.Command))
+	_, err := h.prepare()
+	return errors.Join(err, outside.Runnable(h.Command))
 }
 
-// token is read for each call, so that it can be replaced at any time.
-func (h *Hook) token() (string, error) {
+// prepare reads the TLS files once, and the token each time, so that it can be replaced.
+func (h *Hook) prepare() (token string, _ error) {
+	h.once.Do(func() { h.transport, h.unready = h.Transport() })
 	if h.TokenFile == "" {
-		return "", nil
+		return "", h.unready
 	}
 	text, err := os.ReadFile(h.TokenFile)
-	return strings.TrimSpace(string(text)), err
+	return strings.TrimSpace(string(text)), errors.Join(h.unready, err)
 }
 
 // Amend is the hook as a [pipeline.Amender]'s Run.
@@ -162,9 +162,8 @@ func (h *Hook) ask(ctx context.Context, q question) ([]byte, error) {
 
 // post follows no redirect, and its errors do not quote the URL, which may hold a secret.
 func (h *Hook) post(ctx context.Context, body []byte) ([]byte, error) {
-	h.once.Do(func() { h.transport, h.unready = h.Transport() })
-	token, err := h.token()
-	if err := errors.Join(h.unready, err); err != nil {
+	token, err := h.prepare()
+	if err != nil {
 		return nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL, bytes.NewReader(body))

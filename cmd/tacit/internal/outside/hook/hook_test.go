@@ -120,6 +120,8 @@ func TestWhatIsNoClearAnswerRefuses(t *testing.T) {
 		{200, `null`, "not a JSON object", false},
 		{200, `{"errors": "no"}`, "list of strings", false},
 		{200, `{"allowed": false}`, `"allowed"`, false},
+		{200, `{"Allowed": false}`, `"Allowed"`, false},
+		{200, `{"denied": true}`, `"denied"`, false},
 		{200, `{"pad": "` + strings.Repeat("x", outside.MaxAnswer) + `"}`, "over the limit", false},
 		{200, patch(`{"op": "remove", "path": "/Nothing/here"}`), "does not apply", false},
 		{200, patch(`{"op": "add", "path": "/Mtea", "value": {}}`), "Mtea", false},

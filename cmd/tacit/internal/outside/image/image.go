@@ -84,10 +84,14 @@ func (c *Checker) read(option admission.OptionText) (use, *spec.Diagnostic) {
 		u.Text = strings.TrimPrefix(u.Text, scheme)
 	}
 	host, _, hasPath := strings.Cut(u.Text, "/")
+	registry := name.DefaultRegistry
+	if hasPath && (strings.ContainsAny(host, ".:") || host == "localhost") {
+		registry = host
+	}
 	if u.Undecided != "" {
 		written := task.Config["image"]
 		isNomads := u.Group.Generates(task) && (written == "${meta.connect.sidecar_image}" || written == "${meta.connect.gateway_image}")
-		if isNomads || hasPath && !c.lists(registryOf(host)) {
+		if isNomads || hasPath && !c.lists(registry) {
 			return u, nil
 		}
 		return u, u.finding(c.strictness(), codeUndecided, "Image cannot be checked",
@@ -95,24 +99,16 @@ func (c *Checker) read(option admission.OptionText) (use, *spec.Diagnostic) {
 	}
 	reference, err := name.ParseReference(u.Text)
 	switch load, _ := task.Config["load"].(string); {
-	case err != nil && hasPath && c.lists(host):
+	case !c.lists(registry):
+	case task.Driver == "podman" && (!hasPath || registry != host): // the node chooses the registry
+	case err != nil:
 		return u, u.finding(spec.Error, codeMissing, "Image does not exist", "is not a valid name of an image. Correct it.")
-	case err != nil, !c.lists(reference.Context().RegistryStr()):
-	case task.Driver == "podman" && (!hasPath || registryOf(host) != host): // the node chooses the registry
 	case load != "":
 		return u, u.finding(c.strictness(), codeUndecided, "Image cannot be checked", "is loaded from a file, and not from its registry. Remove config.load.")
 	default:
 		u.reference = reference
 	}
 	return u, nil
-}
-
-// registryOf returns the registry of the images whose names start with a given part.
-func registryOf(first string) string {
-	if strings.ContainsAny(first, ".:") || first == "localhost" {
-		return first
-	}
-	return name.DefaultRegistry
 }
 
 // strictness is the severity of an image that cannot be checked whatever the

@@ -104,6 +104,16 @@ func TestAMissingImageIsRefused(t *testing.T) {
 	}
 }
 
+func TestAnInvalidNameIsRefusedOnTheDefaultRegistryToo(t *testing.T) {
+	c := checker("docker.io")
+	c.CAFile = "missing.pem" // so that no lookup could leave this machine
+	for _, written := range []string{"Redis:7", "library/redis:a b", "redis@sha256:short"} {
+		if r := submit(t, c, written); codes(r) != "error image-missing" {
+			t.Errorf("%s gave %+v", written, r.Diagnostics)
+		}
+	}
+}
+
 func TestATagIsPinnedAndADigestIsLookedUpOnce(t *testing.T) {
 	host, digest, blobs := stocked(t)
 	c := checker(host)
