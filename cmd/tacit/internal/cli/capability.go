@@ -5,7 +5,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/tacit/tacit/admission/capability"
 	"github.com/tacit/tacit/cmd/tacit/internal/view"
 )
 
@@ -31,20 +30,13 @@ func listCapabilities(ctx context.Context, cmd *cli.Command) error {
 	if err := wantArgs(cmd, 0, 1); err != nil {
 		return err
 	}
-	policy, err := loadPolicy(cmd)
+	catalogue, err := loadCatalogue(cmd)
 	if err != nil {
 		return err
 	}
 	nodes, err := loadIndex(ctx, cmd)
 	if err != nil {
 		return err
-	}
-	catalogue := policy.Admission.Catalogue
-	if catalogue == nil {
-		catalogue = capability.Builtin()
-	}
-	if policy.Admission.Advertised {
-		catalogue = catalogue.Advertised()
 	}
 	list := []view.Capability{}
 	for _, entry := range catalogue.Entries() {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/tacit/tacit/admission/capability"
 	"github.com/tacit/tacit/cmd/tacit/internal/explain"
 	"github.com/tacit/tacit/cmd/tacit/internal/view"
 )
@@ -29,7 +28,7 @@ func explainCode(_ context.Context, cmd *cli.Command) error {
 	if err := wantArgs(cmd, 0, 1); err != nil {
 		return err
 	}
-	policy, err := loadPolicy(cmd)
+	catalogue, err := loadCatalogue(cmd)
 	if err != nil {
 		return err
 	}
@@ -39,10 +38,6 @@ func explainCode(_ context.Context, cmd *cli.Command) error {
 			return err
 		}
 		return present(cmd, all, func(v view.View) { v.Codes(all) })
-	}
-	catalogue := policy.Admission.Catalogue
-	if catalogue == nil {
-		catalogue = capability.Builtin()
 	}
 	found, err := explain.Find(cmd.Args().First(), catalogue)
 	if _, unknown := errors.AsType[*explain.UnknownError](err); unknown {

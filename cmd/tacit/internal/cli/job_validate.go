@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"path/filepath"
 	"slices"
 
 	"github.com/urfave/cli/v3"
@@ -70,42 +69,76 @@ func validate(ctx context.Context, cmd *cli.Command) error {
 	}
 	linter.Verdicts = out.verdicts
 
-	var tally view.Tally
-	warnings, told := 0, map[string]bool{}
-	warn := func(notice string) {
-		if !told[notice] {
-			warnings, told[notice] = warnings+1, true
-			warnf(cmd, "%s", notice)
-		}
-	}
-	for _, notice := range notices {
-		warn(notice)
-	}
+	run := validation{cmd: cmd, told: map[string]bool{}}
+	run.warn(notices)
 	for result := range linter.Run(ctx, cmd.Args().Slice()) {
-		tallyResult(&tally, result)
-		if result.Report == nil {
+		if run.count(result); result.Report == nil {
 			continue
 		}
-		if other := linter.Project.Overlooked(filepath.Dir(result.File)); other != "" {
-			warn(other + " is not read, because it is not in the working folder or above it. To use it, run this command in its folder.")
-		}
-		validation := view.Validation{Report: result.Report, File: result.File, Job: result.Job, Reading: result.Reading}
-		warnings += len(validation.Findings().Lines(spec.Warning))
-		if err := errors.Join(tellMend(cmd, result), out.each(validation, result)); err != nil {
+		run.warn(linter.Project.Overlooked(result.File))
+		report := view.Validation{Report: result.Report, File: result.File, Job: result.Job, Reading: result.Reading}
+		run.warnings += len(report.Findings().Lines(spec.Warning))
+		if err := errors.Join(tellMend(cmd, result), out.each(report, result)); err != nil {
 			return exit(exitUsage, err)
 		}
 	}
-	if err := out.done(tally); err != nil {
+	if err := out.done(run.Tally); err != nil {
 		return exit(exitUsage, err)
 	}
+	if run.withoutNodes && linter.Remote != nil {
+		stderr(cmd).Linef("%s", console.Faint("The server did not say which nodes fit. It tells that only to a token that may read nodes."))
+	}
+	return run.verdict()
+}
+
+// validation is what one run of job validate has found so far.
+type validation struct {
+	view.Tally
+
+	cmd          *cli.Command
+	warnings     int
+	told         map[string]bool // the notices that have been printed
+	withoutNodes bool            // some valid job was set against no nodes
+}
+
+// warn prints each notice the first time that it comes up.
+func (v *validation) warn(notices []string) {
+	for _, notice := range notices {
+		if !v.told[notice] {
+			v.warnings, v.told[notice] = v.warnings+1, true
+			warnf(v.cmd, "%s", notice)
+		}
+	}
+}
+
+func (v *validation) count(result lint.Result) {
+	if result.Repeat {
+		v.Repeats++
+	}
 	switch {
-	case tally.Unreadable > 0:
+	case result.Report == nil:
+		v.Skipped++
+	case result.Unreadable:
+		v.Unreadable++
+	case !result.Report.Valid():
+		v.Invalid++
+	case !result.Report.Placeable():
+		v.Unplaceable++
+	default:
+		v.Valid++
+		v.withoutNodes = v.withoutNodes || len(result.Report.Feasibility) == 0
+	}
+}
+
+func (v *validation) verdict() error {
+	switch {
+	case v.Unreadable > 0:
 		return exit(exitUsage, nil)
-	case tally.Invalid > 0:
+	case v.Invalid > 0:
 		return exit(exitFailure, nil)
-	case warnings > 0 && cmd.String("fail-on") == string(spec.Warning):
+	case v.warnings > 0 && v.cmd.String("fail-on") == string(spec.Warning):
 		return errors.New("there are warnings, and -fail-on warning is set")
-	case tally.Unplaceable > 0:
+	case v.Unplaceable > 0:
 		return exit(exitUnplaceable, nil)
 	}
 	return nil
@@ -161,22 +194,4 @@ func tellMend(cmd *cli.Command, result lint.Result) error {
 		stderr(cmd).Linef("%s %s: %s", console.Green("Fixed"), result.File, title)
 	}
 	return nil
-}
-
-func tallyResult(tally *view.Tally, result lint.Result) {
-	if result.Repeat {
-		tally.Repeats++
-	}
-	switch {
-	case result.Report == nil:
-		tally.Skipped++
-	case result.Unreadable:
-		tally.Unreadable++
-	case !result.Report.Valid():
-		tally.Invalid++
-	case !result.Report.Placeable():
-		tally.Unplaceable++
-	default:
-		tally.Valid++
-	}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/urfave/cli/v3"
 
+	"github.com/tacit/tacit/cmd/tacit/internal/console"
 	"github.com/tacit/tacit/cmd/tacit/internal/lint"
 	"github.com/tacit/tacit/cmd/tacit/internal/view"
 )
@@ -68,6 +69,10 @@ func textReporter(cmd *cli.Command) reporter {
 				afterWhole = false
 			case afterWhole:
 				out.Validation(r)
+				if r.Valid() && len(r.Feasibility) == 0 && !cmd.Bool("remote") {
+					out.Blank()
+					out.Linef("%s", console.Faint("Add -nodes to see which nodes fit."))
+				}
 			default:
 				out.BriefValidation(r)
 			}

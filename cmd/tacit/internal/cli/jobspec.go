@@ -121,6 +121,9 @@ func soleReading(cmd *cli.Command, path string) (project.Reading, error) {
 	if err != nil {
 		return flags, err
 	}
+	for _, notice := range append(p.Idle(), p.Overlooked(path)...) {
+		warnf(cmd, "%s", notice)
+	}
 	readings, err := p.Readings(path, flags)
 	if err != nil {
 		return flags, exit(exitUsage, err)

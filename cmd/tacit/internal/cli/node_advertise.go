@@ -6,15 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/tacit/tacit/admission/capability"
 	"github.com/tacit/tacit/api/client"
 	"github.com/tacit/tacit/cmd/tacit/internal/advertise"
 	"github.com/tacit/tacit/cmd/tacit/internal/console"
@@ -32,7 +29,6 @@ func advertiseCommand() *cli.Command {
 			"tacit node advertise -dry-run",
 			"tacit node advertise -watch -set taskdriver.podman.version=0.6.5",
 		),
-		DisableSliceFlagSeparator: true, // a value may be a list
 		Flags: slices.Concat([]cli.Flag{
 			&cli.BoolFlag{Name: "dry-run", Usage: "print the keys as a meta block for the client's configuration, and publish nothing"},
 			&cli.BoolFlag{Name: "watch", Usage: "keep running, and publish again when the client's settings change"},
@@ -56,7 +52,7 @@ func runAdvertise(ctx context.Context, cmd *cli.Command) error {
 		if err != nil {
 			return err
 		}
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		ctx, stop := interrupts(ctx)
 		defer stop()
 		return advertiser.Watch(ctx, cmd.Duration("interval"), log)
 	}
@@ -68,7 +64,7 @@ func runAdvertise(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 	for _, advert := range survey.Unknown {
-		stderr(cmd).Linef("Warning: %s", advertise.Doubt(advert))
+		warnf(cmd, "%s", advertise.Doubt(advert))
 	}
 	var changes advertise.Changes
 	if !cmd.Bool("dry-run") {
@@ -96,14 +92,11 @@ func newAdvertiser(cmd *cli.Command) (*advertise.Advertiser, error) {
 	case cmd.Duration("interval") <= 0:
 		return nil, usageErrorf(cmd, "-interval must be above zero")
 	}
-	policy, err := loadPolicy(cmd)
+	catalogue, err := loadCatalogue(cmd)
 	if err != nil {
 		return nil, err
 	}
-	a := &advertise.Advertiser{
-		Catalogue: cmp.Or(policy.Admission.Catalogue, capability.Builtin()),
-		PluginDir: cmd.String("plugin-dir"), Given: make(map[string]string),
-	}
+	a := &advertise.Advertiser{Catalogue: catalogue, PluginDir: cmd.String("plugin-dir"), Given: make(map[string]string)}
 	if _, err := os.ReadDir(a.PluginDir); cmd.IsSet("plugin-dir") && err != nil {
 		return nil, usageErrorf(cmd, "-plugin-dir: %v", err)
 	}

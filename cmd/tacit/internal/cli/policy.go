@@ -1,38 +1,43 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/tacit/tacit/admission/capability"
 	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/spec"
-	"github.com/tacit/tacit/api"
 	"github.com/tacit/tacit/cmd/tacit/internal/config"
 )
 
-// loadPolicy reads the admission policy of -config, or else that of the project.
-func loadPolicy(cmd *cli.Command) (api.Policy, error) {
+// loadCatalogue returns the catalogue by which -config, or else the project, judges jobs.
+func loadCatalogue(cmd *cli.Command) (*capability.Catalogue, error) {
 	p, err := findProject()
 	if err != nil {
-		return api.Policy{}, err
+		return nil, err
 	}
 	policy, _, err := projectPolicy(cmd, p, onRequest)
-	return policy, err
+	if err != nil {
+		return nil, err
+	}
+	catalogue := cmp.Or(policy.Admission.Catalogue, capability.Builtin())
+	if policy.Admission.Advertised {
+		return catalogue.Advertised(), nil
+	}
+	return catalogue, nil
 }
 
 // loadConfig reads a configuration, and prints its warnings.
 func loadConfig(cmd *cli.Command, paths []string) (*config.Config, error) {
-	if slices.Contains(paths, "") { // an unset shell variable must not switch the policy off
-		return nil, usageErrorf(cmd, "-config is empty; give it a file or a folder")
-	}
 	loaded, err := config.Load(paths...)
 	if err != nil {
 		return nil, exit(exitUsage, err)
 	}
 	for _, warning := range loaded.Warnings {
-		stderr(cmd).Linef("Warning: %s", warning)
+		warnf(cmd, "%s", warning)
 	}
 	return loaded, nil
 }

@@ -43,9 +43,7 @@ func newLinter(ctx context.Context, cmd *cli.Command, p *project.Project, when o
 	if l.Flags, err = readingFlags(cmd); err != nil {
 		return nil, nil, err
 	}
-	for _, jobs := range p.Idle() {
-		notices = append(notices, fmt.Sprintf("%s line %d: %q matches no file. Mend the pattern, or remove the block.", p.Path, jobs.Header.Start.Line, jobs.Pattern))
-	}
+	notices = p.Idle()
 	if cmd.Bool("remote") {
 		l.Pipeline = pipeline.New(api.Policy{}, nil)
 		server := clientConfig(cmd)

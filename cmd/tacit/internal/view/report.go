@@ -40,10 +40,6 @@ func (v View) Validation(r Validation) {
 	v.Implicit(r.ImplicitConstraints)
 	v.Changes(r.ImplicitChanges)
 	v.Feasibility(r.Feasibility)
-	if len(r.Feasibility) == 0 {
-		v.Blank()
-		v.Linef("%s", console.Faint("Add -nodes to see which nodes fit."))
-	}
 }
 
 // BriefValidation prints a report on one line, and says more only of the
