@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -17,11 +18,10 @@ import (
 	"github.com/tacit/tacit/cmd/tacit/internal/harness"
 )
 
-// The fixture was written by the first release. It is never made again: a
-// release that cannot read it cannot read its users' files either.
-func TestFormat1IsStillRead(t *testing.T) {
-	t.Parallel()
-	packed, err := os.ReadFile(harness.Path(t, "fixtures/compat/format-1.db.gz"))
+// startOn starts a server on a data file that a release wrote. Such a fixture is
+// never made again: a release that cannot read it cannot read its users' files either.
+func startOn(t *testing.T, fixture string, flags ...string) *nomad.Client {
+	packed, err := os.ReadFile(harness.Path(t, "fixtures/compat/"+fixture))
 	must(t, err)
 	unzip, err := gzip.NewReader(bytes.NewReader(packed))
 	must(t, err)
@@ -29,7 +29,12 @@ func TestFormat1IsStillRead(t *testing.T) {
 	must(t, err)
 	dir := t.TempDir()
 	must(t, os.WriteFile(dataFile(dir), data, 0o600))
-	client := harness.StartServer(t, nil, "-data-dir", dir).Client(t)
+	return harness.StartServer(t, nil, append(flags, "-data-dir", dir)...).Client(t)
+}
+
+func TestFormat1IsStillRead(t *testing.T) {
+	t.Parallel()
+	client := startOn(t, "format-1.db.gz")
 
 	wantJobs(t, client, "ci/waiting", "report")
 	versions, _, _, err := client.Jobs().Versions("report", true, nil)
@@ -66,4 +71,36 @@ func TestFormat1IsStillRead(t *testing.T) {
 	if after, err := liveAllocations(client); err != nil || len(after) != 1 || after[0].ID != alloc.ID {
 		t.Errorf("the placed allocation did not stay: %v, %v", after, err)
 	}
+}
+
+// The second release set a variable, gave a default and pinned an image in this
+// file's job. It had also asked a provider for a runner, which never came.
+func TestAmendmentsAndRunnersAreStillRead(t *testing.T) {
+	t.Parallel()
+	deleted := filepath.Join(t.TempDir(), "deleted")
+	client := startOn(t, "format-1-amended.db.gz", "-config", harness.WriteFile(t, "tacit.hcl", fmt.Sprintf(`provider "cloud" {
+  command = ["/bin/sh", "-c", "case $1 in list) echo [];; delete) cat > $0;; esac", %q]
+}`, deleted)))
+
+	live, err := liveAllocations(client)
+	must(t, err)
+	var alloc spec.Allocation
+	_, err = client.Raw().Query("/v1/allocation/"+live[0].ID, &alloc, nil)
+	must(t, err)
+	read, _, err := client.Jobs().Info("web", nil)
+	must(t, err)
+	if task := read.TaskGroups[0].Tasks[0]; site(read) != "mine" || task.Config["image"] != "127.0.0.1:28655/web:1" || *task.LogConfig.MaxFiles != 10 {
+		t.Errorf("the author gets %v, %v and %d log files", task.Env, task.Config, *task.LogConfig.MaxFiles)
+	}
+	for _, want := range []string{`Env.SITE "eu"`, "LogConfig.MaxFiles 3", "/web:1@sha256:"} {
+		if changes := fmt.Sprintf("%s", alloc.ImplicitChanges); !strings.Contains(changes, want) {
+			t.Errorf("the changes %s lack %s", changes, want)
+		}
+	}
+	harness.Eventually(t, func() error {
+		if request, _ := os.ReadFile(deleted); !bytes.Contains(request, []byte("6eb7a212-024c-4952-a097-1aa5d068fe78")) {
+			return fmt.Errorf("the provider is asked to delete %q", request)
+		}
+		return nil
+	})
 }
