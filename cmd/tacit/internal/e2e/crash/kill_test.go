@@ -3,9 +3,11 @@
 package crash
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +17,7 @@ import (
 
 	nomad "github.com/hashicorp/nomad/api"
 
+	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/cmd/tacit/internal/harness"
 )
 
@@ -23,9 +26,12 @@ func TestMain(m *testing.M) { harness.Main(m) }
 // job returns a service of two allocations, which each revision replaces.
 func job(id string, revision int) *nomad.Job {
 	task := nomad.NewTask("t", "raw_exec").SetConfig("command", "/bin/true")
+	task.Env = map[string]string{"SITE": fmt.Sprint("authored-", revision)}
 	j := nomad.NewServiceJob(id, id, "global", 50).AddTaskGroup(nomad.NewTaskGroup("g", 2).AddTask(task))
 	return j.SetMeta("revision", strconv.Itoa(revision))
 }
+
+func site(j *nomad.Job) string { return j.TaskGroups[0].Tasks[0].Env["SITE"] }
 
 const slots = 5
 
@@ -35,103 +41,135 @@ func putNode(client *nomad.Client, id string) error {
 	return err
 }
 
-// writer makes writes in turn, and remembers those that were acknowledged.
+// siteChange gives each revision of a job a value of its own, in place of its author's.
+const siteChange = `change "site" {
+  when = task.driver == "raw_exec"
+  set  = { "task.env.SITE" = "changed-${job.meta.revision}" }
+}
+`
+
+// writer makes writes in turn, and remembers those that were acknowledged. It has
+// few jobs, so that the last of many kills costs no more than the first.
 type writer struct {
-	name   string
-	random *rand.Rand
-	sent   int
-	jobs   map[string]int // the least revision that each must have
-	purged []string
+	name         string
+	random       *rand.Rand
+	acknowledged int
+
+	sent      int
+	revisions [10]int // of each of its jobs; 0 for none
+	inDoubt   struct{ job, revision int }
 }
 
-func (w *writer) write(client *nomad.Client) error {
+func (w *writer) id(job int) string { return fmt.Sprint(w.name, "-", job) }
+
+func (w *writer) write(client *nomad.Client) (err error) {
 	w.sent++
-	id := fmt.Sprint(w.name, "-", w.sent)
-	switch w.random.IntN(6) {
-	case 0:
+	switch i, kind := w.random.IntN(len(w.revisions)), w.random.IntN(6); {
+	case kind == 0:
 		node := fmt.Sprint("n", w.random.IntN(6))
-		if _, _, err := client.Nodes().Purge(node, nil); err != nil && !strings.Contains(err.Error(), "not found") {
-			return err
+		if _, _, err = client.Nodes().Purge(node, nil); err == nil || strings.Contains(err.Error(), "not found") {
+			err = putNode(client, node)
 		}
-		return putNode(client, node)
-	case 1:
-		if _, _, err := client.Jobs().Register(job(id, w.sent), nil); err != nil {
-			return err
-		}
-		_, _, err := client.Jobs().Deregister(id, true, nil)
-		if err == nil {
-			w.purged = append(w.purged, id)
-		}
-		return err
-	case 2, 3:
-		id = w.name
+	case kind == 1 && w.revisions[i] > 0:
+		w.inDoubt.job, w.inDoubt.revision = i, 0
+		_, _, err = client.Jobs().Deregister(w.id(i), true, nil)
+	default:
+		w.inDoubt.job, w.inDoubt.revision = i, w.sent
+		_, _, err = client.Jobs().Register(job(w.id(i), w.sent), nil)
 	}
-	_, _, err := client.Jobs().Register(job(id, w.sent), nil)
 	if err == nil {
-		w.jobs[id] = w.sent
+		w.revisions[w.inDoubt.job] = w.inDoubt.revision
+		w.acknowledged++
 	}
 	return err
 }
 
+// check wants each job as it was acknowledged, and as its author wrote it. Only the
+// write that the kill cut short may have gone either way.
+func (w *writer) check(client *nomad.Client) error {
+	for i, want := range w.revisions {
+		revision := 0
+		if read, _, err := client.Jobs().Info(w.id(i), nil); err == nil {
+			revision, _ = strconv.Atoi(read.Meta["revision"])
+			if site(read) != site(job(w.id(i), revision)) {
+				return fmt.Errorf("revision %d of %s reads with the site %q", revision, w.id(i), site(read))
+			}
+		} else if !strings.Contains(err.Error(), "not found") {
+			return err
+		}
+		if i == w.inDoubt.job && revision == w.inDoubt.revision {
+			w.revisions[i] = revision
+		} else if revision != want {
+			return fmt.Errorf("%s has revision %d, but %d was acknowledged", w.id(i), revision, want)
+		}
+	}
+	w.inDoubt.revision = w.revisions[w.inDoubt.job]
+	return nil
+}
+
+// The server is killed 50 times, unless TACIT_TEST_KILLS gives the number.
 func TestKillsLoseNothingAcknowledged(t *testing.T) {
 	t.Parallel()
-	server := harness.StartServer(t, nil, "-data-dir", t.TempDir())
+	kills, _ := strconv.Atoi(os.Getenv("TACIT_TEST_KILLS"))
+	kills = cmp.Or(kills, 50)
+	dir := t.TempDir()
+	runners := watchRunners(t, dir)
+	server := harness.StartServer(t, nil, "-data-dir", dir, "-config", harness.WriteFile(t, "tacit.hcl", siteChange+rivalPools))
 	client := server.Client(t)
 	var writers []*writer
 	for i := range uint64(4) {
-		writers = append(writers, &writer{name: fmt.Sprint("w", i), random: rand.New(rand.NewPCG(i, 0)), jobs: map[string]int{}})
+		must(t, putNode(client, fmt.Sprint("n", i)))
+		writers = append(writers, &writer{name: fmt.Sprint("w", i), random: rand.New(rand.NewPCG(i, 0))})
 	}
 	random := rand.New(rand.NewPCG(0, 1))
-	for kill := range 50 {
-		var running sync.WaitGroup
-		var killed atomic.Bool
-		var once sync.Once
-		underWay := make(chan struct{})
-		for _, w := range writers {
-			running.Go(func() {
-				for {
-					err := w.write(client)
-					if err != nil && !killed.Load() {
-						t.Errorf("a write failed before kill %d: %v", kill, err)
-					}
-					if once.Do(func() { close(underWay) }); err != nil {
-						return
-					}
-				}
-			})
+	for kill := range kills {
+		if kill%10 == 0 { // most servers are killed too young to call their provider
+			runners.moveDemand(t, server, client, kill/10)
 		}
-		<-underWay
-		time.Sleep(time.Duration(random.IntN(15_000)) * time.Microsecond) // to land anywhere in a commit
-		killed.Store(true)
-		server.Kill()
-		running.Wait()
+		killAmidWrites(t, server, client, writers, random)
+		err := checkNoneForgotten(server)
 		server.Restart(t)
-		if err := errors.Join(checkJobs(client, writers), checkAllocations(client)); err != nil {
+		for _, w := range writers {
+			err = errors.Join(err, w.check(client))
+		}
+		if err := errors.Join(err, checkAllocations(client)); err != nil || t.Failed() {
 			t.Fatalf("after kill %d: %v", kill, err)
 		}
 	}
 	harness.Eventually(t, func() error { return checkSettled(client) })
+	runners.checkAllComeAndGo(t, server, client)
+
+	acknowledged := 0
+	for _, w := range writers {
+		acknowledged += w.acknowledged
+	}
+	t.Logf("%d kills, %d acknowledged writes, %d runners", kills, acknowledged, runners.stop())
 }
 
-func checkJobs(client *nomad.Client, writers []*writer) error {
-	stubs, _, err := client.Jobs().ListOptions(&nomad.JobListOptions{Fields: &nomad.JobListFields{Meta: true}}, nil)
-	stored := map[string]int{}
-	for _, stub := range stubs {
-		stored[stub.ID], _ = strconv.Atoi(stub.Meta["revision"])
-	}
+// killAmidWrites waits for some replies, and then a while, to land anywhere in a commit.
+func killAmidWrites(t *testing.T, server *harness.Server, client *nomad.Client, writers []*writer, random *rand.Rand) {
+	var running sync.WaitGroup
+	var killed atomic.Bool
+	var awaited atomic.Int32
+	awaited.Store(1 + random.Int32N(16))
+	underWay := make(chan struct{}, 1+len(writers))
 	for _, w := range writers {
-		for id, revision := range w.jobs {
-			if stored[id] < revision {
-				err = errors.Join(err, fmt.Errorf("%s has revision %d, but %d was acknowledged", id, stored[id], revision))
+		running.Go(func() {
+			for err := error(nil); err == nil; {
+				if err = w.write(client); err != nil && !killed.Load() {
+					t.Errorf("a write failed before the kill: %v", err)
+				}
+				if awaited.Add(-1) == 0 || err != nil {
+					underWay <- struct{}{}
+				}
 			}
-		}
-		for _, id := range w.purged {
-			if stored[id] > 0 {
-				err = errors.Join(err, fmt.Errorf("%s is back after its purge", id))
-			}
-		}
+		})
 	}
-	return err
+	<-underWay
+	time.Sleep(time.Duration(random.IntN(15_000)) * time.Microsecond)
+	killed.Store(true)
+	server.Kill()
+	running.Wait()
 }
 
 func liveAllocations(client *nomad.Client) ([]*nomad.AllocationListStub, error) {
@@ -149,18 +187,33 @@ func checkAllocations(client *nomad.Client) error {
 		if used[a.NodeID]++; used[a.NodeID] > slots {
 			err = errors.Join(err, fmt.Errorf("%s is over its cap", a.NodeID))
 		}
+		err = errors.Join(err, checkChanged(client, a.ID))
 	}
 	return err
 }
 
-// checkSettled finds room that a crash has leaked. More work waits than fits.
+// checkChanged wants an allocation to have the change that was made to its own revision.
+func checkChanged(client *nomad.Client, id string) error {
+	var a spec.Allocation
+	if _, err := client.Raw().Query("/v1/allocation/"+id, &a, nil); err != nil {
+		return err
+	}
+	revision := a.Job.Meta["revision"]
+	if len(a.ImplicitChanges) != 1 || string(a.ImplicitChanges[0].Value) != `"changed-`+revision+`"` || site(a.Job) != "authored-"+revision {
+		return fmt.Errorf("%s has revision %s, the site %q and the changes %s", a.Name, revision, site(a.Job), a.ImplicitChanges)
+	}
+	return nil
+}
+
+// checkSettled finds room that a crash has leaked.
 func checkSettled(client *nomad.Client) error {
 	allocs, err := liveAllocations(client)
-	nodes, _, nodesErr := client.Nodes().List(nil)
-	if len(allocs) != slots*len(nodes) {
-		err = fmt.Errorf("%d allocations fill %d nodes", len(allocs), len(nodes))
+	nodes, _, nodesErr := client.Nodes().List(&nomad.QueryOptions{Filter: `ID matches "^n[0-9]$"`})
+	jobs, _, jobsErr := client.Jobs().List(nil)
+	if len(allocs) != min(slots*len(nodes), 2*len(jobs)) {
+		err = fmt.Errorf("%d jobs have %d allocations on %d nodes", len(jobs), len(allocs), len(nodes))
 	}
-	return errors.Join(err, nodesErr)
+	return errors.Join(err, nodesErr, jobsErr)
 }
 
 func TestOneOfRacingWritersWins(t *testing.T) {
