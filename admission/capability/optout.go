@@ -19,6 +19,8 @@ type optOuts struct {
 	unknown int
 }
 
+const codeOptOut = "opt-out"
+
 // maxSuggestions bounds the costly search for what a wrong name may have meant.
 const maxSuggestions = 10
 
@@ -46,7 +48,7 @@ func (d *derivation) skipped(s *query.Scope, meta map[string]string) (names []st
 			continue
 		}
 		verdict := d.judgeOptOut(s.Owner(), name)
-		verdict.Rule, verdict.Path = "opt-out", s.Path().Field("Meta").Field(optout.Key)
+		verdict.Code, verdict.Rule, verdict.Path = codeOptOut, codeOptOut, s.Path().Field("Meta").Field(optout.Key)
 		if d.diags = append(d.diags, verdict); verdict.Severity == spec.Warning {
 			names = append(names, name)
 		}

@@ -87,16 +87,21 @@ func TestExamplesGiveTheirCodes(t *testing.T) {
 
 const pageHead = `# Codes
 
-Every error and warning has a code, which stays the same from release to release. The text output shows it in brackets, JSON has it
-as ` + "`Code`" + `, and SARIF as the rule id. To look one up:
+Use this page to learn what an error or a warning means, and what to do about it. Each such *finding* has a code, which stays the same
+from release to release. The text output shows the code in brackets, JSON has it as ` + "`Code`" + `, and SARIF as the rule id.
+You can also look a code up on the command line:
 
 ` + "```sh" + `
 tacit explain no-room
-tacit explain nomad-raw-exec-work-dir      # a rule of the catalogue, or its constraint
+tacit explain nomad-raw-exec-work-dir      # a built-in rule, or its constraint
 tacit explain -config tacit.hcl no-latest  # an operator's rule
 ` + "```" + `
 
-A [rule](capabilities.md)'s code is its name. This page has all the others. It is written from the files in
+The code of a [rule](capabilities.md#rules) is the rule's name. This page has all the other codes. Some of them speak of
+[implicit constraints](capabilities.md), [preflight](preflight.md), the [gateway](gateway.md), the [controller](controller.md) or the
+[embedded server](embedded.md). *The operator* is whoever writes Tacit's [configuration](configuration.md).
+
+The page is generated from the files in
 ` + "`cmd/tacit/internal/explain/codes` by `go test ./cmd/tacit/internal/explain -update`" + `.
 `
 

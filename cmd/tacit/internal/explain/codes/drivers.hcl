@@ -1,7 +1,7 @@
 # What a driver refuses in a task's config, after placement.
 
 code "unknown-option" {
-  means   = "The task's config has an option that its driver does not. Nomad places the task, and it dies."
+  means   = "The task's config has an option that its driver does not know. Nomad would place the task, and the task would die."
   example = <<-EOT
     driver = "raw_exec"
     config {
@@ -9,7 +9,7 @@ code "unknown-option" {
       argz    = ["hello"]
     }
   EOT
-  remedy  = "Correct the name, or remove the option. If your driver is newer than the catalogue, add the option in a driver block of the configuration."
+  remedy  = "Correct the name, or remove the option. If your driver is newer than the releases that Tacit knows, add the option in a driver block of Tacit's configuration."
 }
 
 code "missing-option" {
@@ -60,6 +60,16 @@ code "deprecated-option" {
 }
 
 code "too-many-config-faults" {
-  means  = "A config has more than 100 faults, or a job's configs more than 2,000, so the search for them stopped."
+  means  = "Tacit stopped checking, after 100 faults in one config or 2,000 in the job."
   remedy = "Check that each config is meant for its task's driver."
+}
+
+code "opt-out" {
+  means   = "The meta key tacit_skip switches off one of Tacit's checks. That is a warning. It is an error if the name is unknown, or is one of the operator's own rules."
+  example = <<-EOT
+    meta {
+      tacit_skip = "raw-exec-work-dir"
+    }
+  EOT
+  remedy  = "Remove the name from tacit_skip once the job does not need it. \"tacit capability list\" shows the built-in rules, and a check of preflight goes by its code."
 }

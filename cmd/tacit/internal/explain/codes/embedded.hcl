@@ -28,7 +28,7 @@ code "job-id-like-route" {
 }
 
 code "namespace-unstorable" {
-  means   = "The namespace is not one name. The embedded server keeps *, / and the comma for lists and patterns."
+  means   = "The namespace has a *, a / or a comma. The embedded server reserves those for lists and patterns."
   example = <<-EOT
     namespace = "web,api"
   EOT

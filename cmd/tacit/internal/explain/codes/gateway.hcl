@@ -1,7 +1,7 @@
 # What the gateway finds, between a job and a real Nomad cluster.
 
 code "reserved-marker" {
-  means   = "A constraint looks like one of the markers that the gateway stores, but does not match the constraint after it."
+  means   = "A constraint looks like one of the gateway's markers, but does not match the constraint after it. The gateway stores a marker before each constraint that it adds, to give that constraint a name."
   given   = "the gateway"
   example = <<-EOT
     constraint {
@@ -14,7 +14,7 @@ code "reserved-marker" {
 }
 
 code "not-through-gateway" {
-  means   = "The job uses a setting that chooses among eligible nodes, and this gateway leaves that to Nomad's scheduler."
+  means   = "The job uses a placement feature that needs Tacit's controller, and this gateway runs without one."
   given   = "the gateway"
   example = <<-EOT
     runner {
@@ -25,7 +25,7 @@ code "not-through-gateway" {
 }
 
 code "lacks-constraints" {
-  means   = "Nomad would scale, dispatch or restore a stored job without implicit constraints that it calls for. That is an error if the request itself calls for them, or if a token that may only revert would bring back such a version."
+  means   = "A stored job lacks implicit constraints that it needs. A scale or a dispatch cannot add them, and neither can a revert by a token without submit-job. This is an error for such a revert, and if the request's own values need the constraints. Otherwise it is a warning."
   given   = "the gateway, and a job that was registered directly with Nomad and is now scaled up"
   example = <<-EOT
     config {
@@ -37,7 +37,7 @@ code "lacks-constraints" {
 }
 
 code "count-not-preserved" {
-  means   = "A registration asks to keep the stored counts, but the operator's policy changes one of them."
+  means   = "The job was sent with -preserve-counts, but the operator's policy changes one of its counts."
   given   = "the gateway, -preserve-counts, and a change block that sets group.count"
   example = <<-EOT
     count = 3
@@ -67,7 +67,7 @@ code "system-not-checked" {
 }
 
 code "only-implicit-change" {
-  means   = "The job is the same as the stored one, but registering it makes a new version, because what admission adds to it has changed."
+  means   = "You changed nothing, but registering the job makes a new version. What Tacit adds to the job, such as its implicit constraints, has changed."
   given   = "the gateway, and a plan of a job that was registered directly with Nomad"
   example = <<-EOT
     config {
@@ -79,7 +79,7 @@ code "only-implicit-change" {
 }
 
 code "nodes-not-consulted" {
-  means   = "The job is for a region whose nodes the gateway does not mirror. Its verdict and constraints are complete, but nothing says whether it fits."
+  means   = "The job is for a region whose nodes this gateway does not know. The verdict and the constraints are complete, but Tacit cannot say whether any node fits."
   given   = "a gateway in another region"
   example = <<-EOT
     region = "eu"
@@ -88,16 +88,12 @@ code "nodes-not-consulted" {
 }
 
 code "stale-nodes" {
-  means   = "The gateway has no current word from Nomad about its nodes. What it says of them may be old, and no job is refused for fitting none."
-  given   = "a gateway whose own token may not read nodes, and any job"
-  example = <<-EOT
-    type = "batch"
-  EOT
-  remedy  = "Ask the operator to look at /v1/tacit/gateway, which gives the cause."
+  means  = "The gateway's copy of the nodes is out of date, because it cannot read them from Nomad. What it says about nodes may be wrong, so it refuses no job for fitting no node."
+  remedy = "Ask the operator to look at /v1/tacit/gateway, which gives the cause."
 }
 
 code "warn-only" {
-  means   = "The gateway runs with -warn-only, so Nomad gets the job without the implicit constraints that it calls for."
+  means   = "The gateway runs with -warn-only, so it does not add the implicit constraints that the job needs."
   given   = "a gateway with -warn-only"
   example = <<-EOT
     config {
@@ -105,7 +101,7 @@ code "warn-only" {
       work_dir = "/tmp"
     }
   EOT
-  remedy  = "Until the operator drops the flag, keep the job off the nodes that it does not fit with a constraint of your own."
+  remedy  = "Until the operator drops the flag, write a constraint of your own to keep the job off the nodes that cannot run it."
 }
 
 code "nomad-refuses" {

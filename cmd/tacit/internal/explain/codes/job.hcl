@@ -1,7 +1,7 @@
 # What a Nomad server refuses or warns of.
 
 code "invalid-job" {
-  means   = "The submission has no job, or has null where a block belongs. Only JSON can say that."
+  means   = "The JSON has no job, or has null where a block belongs."
   example = <<-EOT
     {"Job": {"ID": "web", "TaskGroups": [null]}}
   EOT
@@ -9,7 +9,7 @@ code "invalid-job" {
 }
 
 code "job-too-large" {
-  means  = "The job would take too much memory to judge. Names and constraints count once for each group, task or allocation that repeats them."
+  means  = "The job would take too much memory to check. A name or a constraint counts once for each group, task or allocation that it applies to."
   remedy = "The finding names the limit. Shorten the names, use fewer constraints or labels, or split the job."
 }
 
@@ -34,7 +34,7 @@ code "missing-value" {
 }
 
 code "unknown-value" {
-  means   = "A setting takes one of a few words, and this is none of them."
+  means   = "A setting takes one of a few words, and the job gives another."
   example = <<-EOT
     restart {
       mode = "retry"
@@ -66,7 +66,7 @@ code "value-range" {
 }
 
 code "conflicting-settings" {
-  means   = "Two settings cannot both hold."
+  means   = "The job has two settings that exclude each other."
   example = <<-EOT
     resources {
       cpu   = 500
@@ -90,7 +90,7 @@ code "invalid-name" {
 }
 
 code "duplicate-name" {
-  means   = "Two blocks have a name, or write a file, that must be unique."
+  means   = "Two blocks have the same name, or write the same file."
   example = <<-EOT
     action "flush" {
       command = "/bin/flush"
@@ -111,7 +111,7 @@ code "empty-block" {
 }
 
 code "missing-region" {
-  means   = "The job sets its region to an empty text."
+  means   = "The job sets its region to an empty string."
   example = <<-EOT
     region = ""
   EOT
@@ -283,7 +283,7 @@ code "invalid-update" {
       healthy_deadline = "5m"
     }
   EOT
-  remedy  = "Keep min_healthy_time < healthy_deadline < progress_deadline, and kill_timeout within the last. auto_promote needs a canary."
+  remedy  = "Keep min_healthy_time < healthy_deadline < progress_deadline, and kill_timeout within progress_deadline. auto_promote needs a canary."
 }
 
 code "update-risk" {
@@ -348,7 +348,7 @@ code "unknown-volume" {
 }
 
 code "invalid-volume" {
-  means   = "The settings of a volume do not suit each other, or the group's count."
+  means   = "The settings of a volume contradict each other, or the group's count."
   example = <<-EOT
     count = 2
     volume "data" {
@@ -387,7 +387,7 @@ code "invalid-check" {
 }
 
 code "address-mode" {
-  means   = "An address mode does not suit the place of its service or check. Only a task has a driver's address, and only a group has an allocation's."
+  means   = "The address_mode of a service or check is not allowed where the block stands. Only a task's service can use \"driver\", and only a group's service can use \"alloc\"."
   example = <<-EOT
     service {
       name         = "web"

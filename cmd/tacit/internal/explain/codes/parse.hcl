@@ -5,7 +5,7 @@ code "syntax-error" {
 }
 
 code "hcl1-syntax" {
-  means   = "The text uses a form of HCL1, which Nomad no longer reads."
+  means   = "The text uses a form of HCL1, which current Nomad releases do not read."
   example = <<-EOT
     meta {
       "team.name" = "web"
@@ -49,7 +49,7 @@ code "missing-job" {
 }
 
 code "unknown-argument" {
-  means   = "A block has an argument that it does not take. If it is plainly another one misspelt, the rest of the job is checked as it was meant."
+  means   = "A block has an argument that it does not take. If the name is plainly a misspelling, Tacit checks the rest of the job as if it were spelt right."
   example = "cuont = 2"
   remedy  = "Correct the name, or move the argument to the block that takes it. tacit job validate -fix corrects a name that has one near match."
 }
@@ -67,7 +67,7 @@ code "missing-argument" {
 }
 
 code "invalid-label" {
-  means   = "A block lacks the name that should follow its type, or has one that it does not take."
+  means   = "A block lacks its label, or has a label that it does not take. The label is the quoted name after the block's type."
   example = "group {}"
   remedy  = "Add or remove the label, as in group \"web\" { ... }."
 }
@@ -79,7 +79,7 @@ code "unsuitable-value" {
 }
 
 code "repeated-definition" {
-  means   = "An argument, a block, a variable or a local is given twice where there is room for one."
+  means   = "An argument, a block, a variable or a local is given twice, and only one is allowed."
   example = <<-EOT
     update {}
     update {}
@@ -88,7 +88,7 @@ code "repeated-definition" {
 }
 
 code "misread-setting" {
-  means   = "Nomad accepts this, but does not read it as it seems to be meant."
+  means   = "Nomad accepts this setting, but does something that you probably did not mean."
   example = "constraint { set_contains_any = \"a,b\" }"
   remedy  = "Write it as the message shows."
 }
@@ -146,13 +146,13 @@ code "invalid-variable" {
 }
 
 code "unused-variable-input" {
-  means  = "A flag or a file that should give variables gives none: it is empty or malformed, or the job is API JSON, which has no variables."
+  means  = "A -var flag or a variable file sets no variable. It is empty or malformed, or the job is API JSON, which has no variables."
   remedy = "Write the flag as -var name=value, fill the file, or leave it out."
 }
 
 code "limit-exceeded" {
   means  = "Reading the job would take more text, memory, steps or nesting than the limits allow."
-  remedy = "Simplify the job, or raise the limit that is named in the limits block of the configuration."
+  remedy = "Simplify the job, or raise the limit in the limits block of Tacit's configuration. The finding names the limit."
 }
 
 code "internal-error" {
@@ -161,6 +161,6 @@ code "internal-error" {
 }
 
 code "no-verdict" {
-  means  = "With -remote, the server could not be reached, refused the caller, failed, or is no Tacit server. The job was not judged."
+  means  = "With -remote, the server gave no verdict on the job. It could not be reached, refused the caller, failed, or is not a Tacit server."
   remedy = "Check -address and -token, or leave out -remote to check the job locally."
 }

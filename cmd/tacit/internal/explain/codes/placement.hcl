@@ -1,7 +1,7 @@
 # Where work may run, and whether it can.
 
 code "fits-no-node" {
-  means   = "No node is eligible for a group. Each node fails a constraint, written or implicit, or lacks the driver, network, volume or datacenter. The job is valid, and would wait."
+  means   = "No node can run one of the job's groups. Each node fails a constraint, yours or Tacit's, or lacks the driver, network, volume or datacenter. The job is valid, but would wait."
   given   = "nodes that all run Linux"
   example = <<-EOT
     constraint {
@@ -13,14 +13,14 @@ code "fits-no-node" {
 }
 
 code "no-room" {
-  means   = "Some nodes are eligible for a group, but they could not hold it even with nothing else running. Either no node is large enough for one allocation, or the count cannot fit. The job is valid, and would wait."
+  means   = "Some nodes are eligible for a group, but they could not hold it even when idle. Either no node is large enough for one allocation, or the count cannot fit. The job is valid, but would wait."
   given   = "nodes with less than 9 TB of disk"
   example = <<-EOT
     ephemeral_disk {
       size = 9000000
     }
   EOT
-  remedy  = "Ask for no more than the largest size in the finding, lower the count, or add nodes. For a count that a static port limits, use a dynamic port."
+  remedy  = "Ask for no more than the largest size in the finding, lower the count, or add nodes. If a static port limits the count, use a dynamic port."
 }
 
 code "invalid-runner" {
@@ -44,7 +44,7 @@ code "unknown-profile" {
 }
 
 code "contradictory-targets" {
-  means   = "A runner block, perhaps with its profile, asks for two things that no node can have together."
+  means   = "A runner block asks for two things that no node can have together. One of them may come from the profile that the block uses."
   example = <<-EOT
     runner {
       classes = ["gpu", "-gpu"]
@@ -54,7 +54,7 @@ code "contradictory-targets" {
 }
 
 code "invalid-parallel" {
-  means   = "A parallel block names a group that the job lacks, has a malformed pin, or stands where it cannot work."
+  means   = "A parallel block names a group that the job lacks, has a malformed pin, or is not allowed here."
   example = <<-EOT
     parallel {
       groups = ["sever"]

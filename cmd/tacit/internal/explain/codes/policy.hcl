@@ -1,14 +1,8 @@
 # What an operator's hooks, image checks and decision log find.
 
 code "hook-failed" {
-  means   = "One of the operator's hooks gave no usable answer: it was down, too slow, or said something that Tacit cannot read. That refuses the job, unless the hook has on_error = \"warn\"."
-  given   = "a configuration with a hook whose server is down"
-  example = <<-EOT
-    meta {
-      owner = "team-web"
-    }
-  EOT
-  remedy  = "Try again, or tell the operator. The job itself may be sound."
+  means  = "A hook, an outside check that the operator set up, gave no usable answer. It was down, too slow, or said something that Tacit cannot read. The job is refused, unless the hook has on_error = \"warn\"."
+  remedy = "Try again, or tell the operator. The job itself may be sound."
 }
 
 code "image-missing" {
@@ -34,7 +28,7 @@ code "image-unverified" {
 }
 
 code "image-unchecked" {
-  means   = "Tacit could not find out about an image: its registry was down, refused Tacit's credentials, or led to a host that the operator does not list. That refuses the job, unless the images block has on_error = \"warn\"."
+  means   = "Tacit could not look up an image. Its registry was down, refused Tacit's credentials, or led to a host that the operator does not list. The job is refused, unless the images block has on_error = \"warn\"."
   given   = "a configuration whose images block lists a registry that is down"
   example = <<-EOT
     config {
@@ -45,7 +39,7 @@ code "image-unchecked" {
 }
 
 code "image-undecided" {
-  means   = "The job does not decide which image the task runs, so Tacit cannot check it. That is an error where the operator verifies images, and otherwise a warning."
+  means   = "The image's name is not known until the task starts, so Tacit cannot check the image. This is an error if the operator verifies images, and otherwise a warning."
   given   = "a configuration whose images block lists registry.example"
   example = <<-EOT
     config {
@@ -56,12 +50,6 @@ code "image-undecided" {
 }
 
 code "decision-not-logged" {
-  means   = "The server could not write this verdict to its decision log. The verdict stands, and the server's own log has the line."
-  given   = "a server whose decision log is on a full disk"
-  example = <<-EOT
-    meta {
-      owner = "team-web"
-    }
-  EOT
-  remedy  = "Tell the operator. Nothing is wrong with the job."
+  means  = "The server could not write this verdict to its decision log, for example because the disk is full. The verdict stands, and the server's own log has the line."
+  remedy = "Tell the operator. Nothing is wrong with the job."
 }

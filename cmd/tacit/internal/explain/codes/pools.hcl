@@ -12,7 +12,7 @@ code "unavailable-pool" {
 }
 
 code "runner-coming" {
-  means   = "No node can take a group now, but its labels match a pool, which will start a runner for it."
+  means   = "No node can take the group yet, but it matches a pool, which will start a runner for it. A pool is a set of runners that Tacit starts on demand."
   given   = "a server with that pool, and no runner of it up"
   example = <<-EOT
     runner {
@@ -23,7 +23,7 @@ code "runner-coming" {
 }
 
 code "cannot-bind" {
-  means   = "The controller places work by registering its job again, bound to nodes. This job or request uses something with which that cannot work, such as a parallel block in a periodic job."
+  means   = "The job or the request uses something that Tacit's controller cannot place. An example is a parallel block in a periodic job. The controller places work by registering the job again, tied to the nodes that it chose."
   given   = "a gateway with -controller"
   example = <<-EOT
     periodic {
@@ -31,5 +31,5 @@ code "cannot-bind" {
     }
     parallel {}
   EOT
-  remedy  = "Remove one of the two things that the finding names. A periodic or parameterized job may still name a pool."
+  remedy  = "Follow the finding. If it names two things, remove one of them. A periodic or parameterized job may still name a pool."
 }

@@ -10,7 +10,7 @@ code "template-syntax" {
 }
 
 code "template-unknown-function" {
-  means   = "A template calls a function that no client has. That kills the task even in a branch that never runs. It is only a warning while some client is newer than the catalogue."
+  means   = "A template calls a function that no client has. That kills the task, even in a branch that never runs. It is only a warning while some client is newer than the releases that Tacit knows."
   example = <<-EOT
     template {
       destination = "local/mode"
@@ -21,7 +21,7 @@ code "template-unknown-function" {
 }
 
 code "template-call" {
-  means   = "A step of a template fails whenever it runs, as a call with the wrong number or kind of arguments does. It is an error if the step always runs, and a warning inside a condition."
+  means   = "A template has a call that fails whenever it runs, such as one with the wrong arguments. This is an error if the call always runs, and a warning inside a condition."
   example = <<-EOT
     template {
       destination = "local/next"
@@ -88,7 +88,7 @@ code "template-vault" {
 }
 
 code "template-variable" {
-  means   = "A template or a secret block waits for a Nomad variable that the task may not read without an ACL policy. It is an error if no variable can have that path."
+  means   = "A template or a secret block reads a Nomad variable that needs an ACL policy. Without that policy the task waits for ever. This is a warning, or an error if no variable can have that path."
   example = <<-EOT
     template {
       destination = "secrets/word"
@@ -99,7 +99,7 @@ code "template-variable" {
 }
 
 code "unknown-reference" {
-  means   = "A $${...} names something that the task does not have. In config that kills the task; in a service's name or an artifact's source it stays as it is written. It is a warning where the client's own environment may have the name."
+  means   = "A $${...} names something that the task does not have. In config, that kills the task. In a service's name or an artifact's source, the text stays as it is written. This is only a warning if the client's own environment may have the name."
   example = <<-EOT
     config {
       image = "web:$${TAG}"
@@ -109,14 +109,14 @@ code "unknown-reference" {
 }
 
 code "reference-syntax" {
-  means   = "A client reads each string of config as an HCL template, and this one is not valid. A shell's expansions and curl's formats are the usual causes."
+  means   = "A string in config is not a valid HCL template, so the task dies when the client reads it. The usual causes are a shell's expansions and curl's formats."
   example = <<-EOT
     config {
       image = "web:1"
       args  = ["--write-out", "%%%{http_code}"]
     }
   EOT
-  remedy  = "Escape the sequence once more, so that the client gets it with its first sign doubled."
+  remedy  = "Escape the sequence once more: write a third $ or % in front of it."
 }
 
 code "unwritable-destination" {
@@ -131,7 +131,7 @@ code "unwritable-destination" {
 }
 
 code "missing-file" {
-  means   = "A task runs a file in its own folder, but none of its artifacts, templates or its dispatch payload puts the file there. It is a warning where another task or a sticky disk could."
+  means   = "A task runs a file in its own folder, but nothing puts the file there. No artifact, template or dispatch payload writes it. This is only a warning if another task or a sticky disk could supply the file."
   example = <<-EOT
     config {
       command = "local/run.sh"
@@ -155,7 +155,7 @@ code "script-start" {
 }
 
 code "artifact-checksum" {
-  means   = "An artifact's checksum can match no file, or the artifact is fetched as a folder, which cannot be verified."
+  means   = "An artifact's checksum cannot be verified. Either no file can have that checksum, or the artifact is fetched as a folder."
   example = <<-EOT
     artifact {
       source = "https://example.com/app.tgz?checksum=sha256:1f3a"
@@ -165,7 +165,7 @@ code "artifact-checksum" {
 }
 
 code "artifact-source" {
-  means   = "None of git, hg, gcs, s3, http and https can fetch an artifact's source. A client copies no local file."
+  means   = "A client cannot fetch the artifact's source. Clients fetch with git, hg, gcs, s3, http and https, and never copy a local file."
   example = <<-EOT
     artifact {
       source = "./app.tgz"
@@ -175,7 +175,7 @@ code "artifact-source" {
 }
 
 code "service-port" {
-  means   = "A group's service or check names a port that the group's network does not have. A client fails the allocation; a check of Nomad's own only never passes, which is a warning."
+  means   = "A group's service or check names a port that the group's network does not have. The client then fails the allocation. For a check with provider = \"nomad\" this is only a warning: the check never passes."
   example = <<-EOT
     service {
       name = "shop"
@@ -186,7 +186,7 @@ code "service-port" {
 }
 
 code "service-address-mode" {
-  means   = "A service's or check's address_mode asks for an address that does not exist: the allocation's on the host's network, or that of a driver which gives none. In a task's own service it is a warning: the task runs, but is not registered."
+  means   = "The address_mode of a service or check asks for an address that does not exist. An allocation on the host's network has no address of its own, and some drivers give none. In a task's own service this is a warning: the task runs, but the service is not registered."
   example = <<-EOT
     service {
       name         = "shop"
@@ -198,7 +198,7 @@ code "service-address-mode" {
 }
 
 code "service-name" {
-  means   = "The name of a task's service is no DNS label once its references are replaced, so a client refuses the task."
+  means   = "A task's service has a name that is not a DNS label once the client fills in its references. The client then refuses the task."
   example = <<-EOT
     meta {
       role = "my_shop"
@@ -211,7 +211,7 @@ code "service-name" {
 }
 
 code "driver-port" {
-  means   = "A task's ports or port_map names a port that its driver is not given."
+  means   = "A task's ports or port_map names a port that the driver cannot map, so the task dies at its start."
   example = <<-EOT
     config {
       image = "web:1"
@@ -222,7 +222,7 @@ code "driver-port" {
 }
 
 code "network-setting" {
-  means   = "A hostname needs a network namespace; and in a group that has one, Docker refuses a container's own DNS servers, host name and MAC address."
+  means   = "A setting does not suit the group's network mode. A hostname needs a network namespace. In a group that has one, Docker refuses a container's own DNS servers, host name and MAC address."
   example = <<-EOT
     network {
       hostname = "shop"
@@ -247,16 +247,16 @@ code "preflight-incomplete" {
 }
 
 code "node-reference" {
-  means  = "This is a constraint, not a fault. A task reads $${attr.x} or $${meta.x} where a missing name would kill it, so it goes only to nodes that have the name."
+  means  = "A task reads $${attr.x} or $${meta.x}, so it goes only to nodes that have that name. On any other node the task would die. This is a constraint, not a fault."
   remedy = "If no node fits, correct the name or give the nodes that meta. The job's own meta is $${NOMAD_META_x}."
 }
 
 code "runtime-variable" {
-  means  = "This is a constraint, not a fault. A task reads a name, such as $${node.pool}, that older clients do not have, so it goes only to newer ones."
+  means  = "A task reads a name that older clients lack, so it goes only to newer clients. An example is $${node.pool}. This is a constraint, not a fault."
   remedy = "If no node fits, upgrade the clients or do without the name."
 }
 
 code "template-consul" {
-  means  = "This is a constraint, not a fault. A template always reads from Consul, so its task goes only to nodes that report a Consul agent."
+  means  = "A template always reads from Consul, so its task goes only to nodes with a Consul agent. This is a constraint, not a fault."
   remedy = "If no node fits, run Consul beside the clients, or read from Nomad with nomadService and nomadVar."
 }
