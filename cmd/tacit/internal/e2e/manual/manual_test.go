@@ -164,7 +164,9 @@ func TestShownConfigurationLoads(t *testing.T) {
 		{"docs/rules.md", `rule "known-team"`},
 		{"docs/changes.md", `change "site"`},
 		{"docs/placement.md", "placement {"},
-		{"docs/runners.md", `provider "cloud"`},
+		{"docs/pools.md", `provider "cloud"`},
+		{"docs/controller.md", `provider "local"`},
+		{"docs/embedded.md", "embedded {"},
 	} {
 		if _, err := config.Load(harness.WriteFile(t, "tacit.hcl", block(t, c[0], "hcl", c[1]))); err != nil {
 			t.Errorf("%s: %v", c[0], err)
