@@ -74,7 +74,7 @@ func Judged(r *http.Request) { exchangeOf(r).leave() }
 func (x *exchange) leave() {
 	if x.admitting {
 		x.admitting = false
-		<-x.handler.admissions
+		x.handler.admissions.Release(1)
 	}
 }
 

@@ -58,7 +58,7 @@ type Handler struct {
 	guard      *Guard
 	log        *slog.Logger
 	maxBody    int64
-	admissions chan struct{} // holds a token for each request with a job
+	admissions lane // each request with a job holds one of it
 	budgets    *budgets
 	requests   *prometheus.CounterVec
 }
@@ -73,7 +73,7 @@ func NewHandler(backend Backend, opts Options) *Handler {
 		guard:      opts.Guard,
 		log:        cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
 		maxBody:    cmp.Or(opts.Bounds.MaxBodyBytes, defaultMaxBodyBytes),
-		admissions: make(chan struct{}, cmp.Or(opts.Bounds.MaxAdmissions, defaultMaxAdmissions)),
+		admissions: newLane(int64(cmp.Or(opts.Bounds.MaxAdmissions, defaultMaxAdmissions))),
 		budgets:    newBudgets(cmp.Or(opts.Bounds.MaxMemoryBytes, defaultMaxMemoryBytes)),
 		requests:   newRequestCounter(registry),
 	}
@@ -172,14 +172,16 @@ func (h *Handler) run(x *exchange, r *http.Request) (err error) {
 
 // enter takes a place among the admissions. A burst queues for a moment.
 func (h *Handler) enter(x *exchange) error {
-	select {
-	case h.admissions <- struct{}{}:
-		x.admitting = true
-		return nil
-	case <-time.After(time.Second):
-		return Errorf(http.StatusTooManyRequests,
-			"%d jobs are being admitted already; try again, or raise server.max_concurrent_admissions", cap(h.admissions))
+	if !h.admissions.TryAcquire(1) {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		if h.admissions.Acquire(ctx, 1) != nil {
+			return Errorf(http.StatusTooManyRequests,
+				"%d jobs are being admitted already; try again, or raise server.max_concurrent_admissions", h.admissions.size)
+		}
 	}
+	x.admitting = true
+	return nil
 }
 
 // record counts and logs a request. The log has neither the query nor the text

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"reflect"
 	"strings"
 
@@ -21,6 +22,9 @@ const (
 // jsonWeight weighs a JSON text before it is decoded. It need not be valid.
 func jsonWeight(text []byte) int64 {
 	weight := perTextByte * int64(len(text))
+	if len(text) <= smallBody { // to count within strings too is far quicker, and overstates little
+		return weight + perObject*int64(bytes.Count(text, []byte{'{'})) + perValue*int64(bytes.Count(text, []byte{','}))
+	}
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':

@@ -8,6 +8,7 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/hcl/internal/budget"
 	"github.com/tacit/tacit/hcl/internal/problem"
+	"github.com/tacit/tacit/hcl/internal/syntax"
 )
 
 // Limits bound the work of one parse. A zero field means its default.
@@ -47,7 +48,7 @@ func (l Limits) CheckJSON(name string, data []byte) spec.Diagnostics {
 		return diags
 	}
 	meter := l.meter()
-	if source := (Source{name, data}); !affordAPIJSON(source, meter) {
+	if source := (Source{name, data}); !syntax.PlainlyAffordable(data, budget.Iteration, meter) && !affordAPIJSON(source, meter) {
 		return refusal(meter, source)
 	}
 	return nil

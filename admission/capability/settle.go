@@ -68,6 +68,9 @@ func (f finding) yieldsTo(c *nomad.Constraint) bool {
 // merge drops repeats from a list, in place, and joins the sets that one rule
 // requires of one target.
 func merge(list []finding) []finding {
+	if len(list) < 2 {
+		return list
+	}
 	kept, places := list[:0], make(map[[5]string]int)
 	for _, found := range list {
 		key := [...]string{found.Name, found.Task, found.LTarget, found.Operand, found.RTarget}

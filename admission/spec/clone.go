@@ -3,6 +3,8 @@ package spec
 import (
 	"maps"
 	"reflect"
+	"slices"
+	"time"
 )
 
 // Clone returns a copy of the job that shares no memory with it.
@@ -41,9 +43,9 @@ func detach(v reflect.Value) {
 func copyOf(v reflect.Value) reflect.Value {
 	switch v.Kind() {
 	case reflect.Pointer:
-		return detached(v.Elem()).Addr()
+		return reflect.ValueOf(copyOfPointer(v))
 	case reflect.Interface:
-		return detached(v.Elem())
+		return reflect.ValueOf(copyOfFree(v.Interface()))
 	case reflect.Slice:
 		s := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
 		for i := range reflect.Copy(s, v) {
@@ -51,14 +53,53 @@ func copyOf(v reflect.Value) reflect.Value {
 		}
 		return s
 	}
-	if plain, ok := v.Interface().(map[string]string); ok { // most maps, and far quicker
+	switch plain := v.Interface().(type) {
+	case map[string]string:
 		return reflect.ValueOf(maps.Clone(plain))
+	case map[string]any:
+		return reflect.ValueOf(copyOfFree(plain))
 	}
 	m := reflect.MakeMapWithSize(v.Type(), v.Len())
 	for entry := v.MapRange(); entry.Next(); {
 		m.SetMapIndex(entry.Key(), detached(entry.Value()))
 	}
 	return m
+}
+
+// copyOfPointer does without reflection for the commonest types, which is far quicker.
+func copyOfPointer(v reflect.Value) any {
+	switch p := v.Interface().(type) {
+	case *string:
+		return new(*p)
+	case *int:
+		return new(*p)
+	case *bool:
+		return new(*p)
+	case *time.Duration:
+		return new(*p)
+	}
+	return detached(v.Elem()).Addr().Interface()
+}
+
+// copyOfFree copies a free-form value, such as a driver's config.
+func copyOfFree(value any) any {
+	switch v := value.(type) {
+	case nil, string, bool, int, float64:
+		return value
+	case []any:
+		list := slices.Clone(v)
+		for i, element := range list {
+			list[i] = copyOfFree(element)
+		}
+		return list
+	case map[string]any:
+		object := maps.Clone(v)
+		for key, member := range v {
+			object[key] = copyOfFree(member)
+		}
+		return object
+	}
+	return detached(reflect.ValueOf(value)).Interface()
 }
 
 func detached(v reflect.Value) reflect.Value {

@@ -32,7 +32,7 @@ type Task struct {
 func (j *Job) Groups() iter.Seq[Group] {
 	return func(yield func(Group) bool) {
 		for i, tg := range j.TaskGroups {
-			if tg != nil && !yield(Group{TaskGroup: tg, Name: Value(tg.Name), Path: Path("").Item("TaskGroups", i)}) {
+			if tg != nil && !yield(Group{TaskGroup: tg, Name: Value(tg.Name), Path: groupPath(i)}) {
 				return
 			}
 		}
@@ -43,10 +43,20 @@ func (j *Job) Groups() iter.Seq[Group] {
 func (j *Job) Group(name string) (Group, bool) {
 	for i, tg := range j.TaskGroups {
 		if tg != nil && Value(tg.Name) == name {
-			return Group{TaskGroup: tg, Name: name, Path: Path("").Item("TaskGroups", i)}, true
+			return Group{TaskGroup: tg, Name: name, Path: groupPath(i)}, true
 		}
 	}
 	return Group{}, false
+}
+
+// firstGroupPaths spare each of admission's many walks of a job from making them.
+var firstGroupPaths = [...]Path{"TaskGroups[0]", "TaskGroups[1]", "TaskGroups[2]", "TaskGroups[3]"}
+
+func groupPath(i int) Path {
+	if i < len(firstGroupPaths) {
+		return firstGroupPaths[i]
+	}
+	return Path("").Item("TaskGroups", i)
 }
 
 // WrittenTasks yields the tasks that the author wrote, in order.

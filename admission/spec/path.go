@@ -22,7 +22,13 @@ func (p Path) Field(name string) Path {
 func (p Path) Index(i int) Path { return p + "[" + Path(strconv.Itoa(i)) + "]" }
 
 // Item returns the path of the i-th element of the named list below p.
-func (p Path) Item(list string, i int) Path { return p.Field(list).Index(i) }
+func (p Path) Item(list string, i int) Path {
+	dot := "."
+	if p == "" {
+		dot = ""
+	}
+	return Path(string(p) + dot + list + "[" + strconv.Itoa(i) + "]")
+}
 
 // Splits yields each way to part the path between two steps, the shortest head
 // first. A step is a name, or an index with its brackets. A map's key may hold

@@ -2,6 +2,7 @@ package taskenv
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -52,23 +53,32 @@ func (e *Env) Template(text string) string {
 	if !strings.Contains(text, "${") && !strings.Contains(text, "%{") {
 		return text
 	}
-	return patterns().template.ReplaceAllStringFunc(text, func(sequence string) string {
-		if strings.HasPrefix(sequence, "$${") || strings.HasPrefix(sequence, "%%{") {
-			return sequence[1:]
+	if name, ok := within(text, "${", "}"); ok && isName(name) { // as most are
+		return e.sequence(text)
+	}
+	return patterns().template.ReplaceAllStringFunc(text, e.sequence)
+}
+
+// sequence fills in one escape, interpolation or directive.
+func (e *Env) sequence(text string) string {
+	if strings.HasPrefix(text, "$${") || strings.HasPrefix(text, "%%{") {
+		return text[1:]
+	}
+	if body, ok := within(text, "${", "}"); ok && len(body) <= longestExpression {
+		if value, decided := e.evaluate(body); decided {
+			return value
 		}
-		if body, ok := within(sequence, "${", "}"); ok && len(body) <= longestExpression {
-			if value, decided := e.evaluate(body); decided {
-				return value
-			}
-		}
-		return Gap(sequence)
-	})
+	}
+	return Gap(text)
 }
 
 const longestExpression = 256
 
 func (e *Env) evaluate(expression string) (string, bool) {
 	expression = strings.TrimSpace(expression)
+	if isName(expression) && !slices.Contains([]string{"true", "false", "null"}, expression) {
+		return e.lookup(expression, anySource)
+	}
 	if patterns().literal.MatchString(expression) {
 		return strings.Trim(expression, `"`), true
 	}
@@ -81,10 +91,11 @@ func (e *Env) evaluate(expression string) (string, bool) {
 			return change(value), decided && !HasGap(value)
 		}
 	}
-	if !patterns().name.MatchString(expression) || expression == "null" {
-		return "", false
-	}
-	return e.lookup(expression, anySource)
+	return "", false
+}
+
+func isName(text string) bool {
+	return text != "" && clean(text) == text && !strings.ContainsAny(text[:1], ".0123456789")
 }
 
 func within(text, open, end string) (string, bool) {
@@ -93,11 +104,10 @@ func within(text, open, end string) (string, bool) {
 	return text, opened && ended
 }
 
-var patterns = sync.OnceValue(func() (p struct{ plain, template, literal, name *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ plain, template, literal *regexp.Regexp }) {
 	p.plain = regexp.MustCompile(`\$?\$\{[^${}]+\}`)
 	// An escape, a sequence without braces inside, or else all that is left.
 	p.template = regexp.MustCompile(`\$\$\{|%%\{|\$\{(?:[^{}"#/<]|"[^{}"\\]*")*\}|(?s:[$%]\{.*)`)
 	p.literal = regexp.MustCompile(`^(?:true|false|0|-?[1-9]\d{0,14}|"[^"\\]*")$`)
-	p.name = regexp.MustCompile(`^[A-Za-z_][\w.]*$`)
 	return p
 })

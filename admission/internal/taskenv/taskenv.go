@@ -19,10 +19,9 @@ const maxGrowth = 4 << 20
 // Env is the environment of a job, a group or a task. A nil Env decides nothing.
 // It is not safe for concurrent use.
 type Env struct {
-	outer *Env
-	fixed map[string]string   // the names that Nomad gives
-	meta  map[string]variable // of this block alone
-	env   map[string]variable
+	outer     *Env
+	fixed     []variable // the names that Nomad gives
+	meta, env block      // of this job, group or task alone
 
 	open    bool   // something may set any variable at run time
 	written string // the text of env templates that have no action
@@ -35,20 +34,21 @@ type variable struct {
 	contested  bool // another key, or a dispatch, may give it another value
 }
 
+// block is a meta or env block.
+type block struct {
+	entries    map[string]string
+	dispatched []string            // the keys that a dispatch may set
+	byName     map[string]variable // made when a reference first needs it
+}
+
 // Of returns the environment that all of a job's tasks share.
 func Of(job *spec.Job) *Env {
-	e := &Env{growth: new(int), fixed: map[string]string{"NOMAD_NAMESPACE": spec.Value(job.Namespace)}}
-	e.setMeta(job.Meta)
-	awaitsDispatch := job.ParameterizedJob != nil && !job.Dispatched
-	if awaitsDispatch {
-		for _, key := range slices.Concat(job.ParameterizedJob.MetaRequired, job.ParameterizedJob.MetaOptional) {
-			for _, name := range metaNames(key) {
-				e.meta[name] = variable{contested: true}
-			}
-		}
-	}
-	if !awaitsDispatch && job.Periodic == nil { // otherwise each child has its own
-		e.fixed["NOMAD_JOB_ID"], e.fixed["NOMAD_JOB_NAME"] = spec.Value(job.ID), spec.Value(job.Name)
+	e := &Env{growth: new(int), meta: block{entries: job.Meta}, open: hasComputedKey(job.Meta)}
+	e.fixed = []variable{{key: "NOMAD_NAMESPACE", value: spec.Value(job.Namespace)}}
+	if p := job.ParameterizedJob; p != nil && !job.Dispatched {
+		e.meta.dispatched = slices.Concat(p.MetaRequired, p.MetaOptional)
+	} else if job.Periodic == nil { // otherwise each child has its own
+		e.fixed = append(e.fixed, variable{key: "NOMAD_JOB_ID", value: spec.Value(job.ID)}, variable{key: "NOMAD_JOB_NAME", value: spec.Value(job.Name)})
 	}
 	return e
 }
@@ -61,10 +61,7 @@ func (e *Env) Group(g *nomad.TaskGroup) *Env {
 // Task returns the environment of one of the group's tasks.
 func (e *Env) Task(t *nomad.Task) *Env {
 	task := e.inner("NOMAD_TASK_NAME", t.Name, t.Meta)
-	task.env = make(map[string]variable, len(t.Env))
-	for key, value := range t.Env {
-		task.define(task.env, clean(key), key, value)
-	}
+	task.env.entries, task.open = t.Env, task.open || hasComputedKey(t.Env)
 	var written []string
 	for _, template := range t.Templates {
 		if template == nil || !spec.Value(template.Envvars) {
@@ -80,29 +77,48 @@ func (e *Env) Task(t *nomad.Task) *Env {
 }
 
 func (e *Env) inner(name, value string, meta map[string]string) *Env {
-	inner := &Env{outer: e, fixed: map[string]string{name: value}, open: e.open, growth: e.growth}
-	inner.setMeta(meta)
-	return inner
-}
-
-func (e *Env) setMeta(meta map[string]string) {
-	e.meta = make(map[string]variable, 2*len(meta))
-	for key, value := range meta {
-		for _, name := range metaNames(key) {
-			e.define(e.meta, name, key, value)
-		}
+	return &Env{
+		outer: e, fixed: []variable{{key: name, value: value}}, meta: block{entries: meta},
+		open: e.open || hasComputedKey(meta), growth: e.growth,
 	}
 }
 
-func (e *Env) define(variables map[string]variable, name, key, value string) {
-	old, taken := variables[name]
-	variables[name] = variable{key: key, value: value, contested: old.contested || taken && old.value != value}
-	e.open = e.open || strings.Contains(key, "${")
+func hasComputedKey(entries map[string]string) bool {
+	for key := range entries {
+		if strings.Contains(key, "${") {
+			return true
+		}
+	}
+	return false
 }
 
-func metaNames(key string) [2]string {
-	return [...]string{"NOMAD_META_" + clean(key), "NOMAD_META_" + clean(strings.ToUpper(key))}
+// find returns what the block gives to a name, if each key stands for these names.
+func (b *block) find(name string, namesOf func(key string) []string) (variable, bool) {
+	if b.byName == nil && len(b.entries)+len(b.dispatched) > 0 {
+		b.byName = make(map[string]variable, len(b.entries))
+		for key, value := range b.entries {
+			for _, name := range namesOf(key) {
+				old, taken := b.byName[name]
+				b.byName[name] = variable{key: key, value: value, contested: old.contested || taken && old.value != value}
+			}
+		}
+		for _, key := range b.dispatched {
+			for _, name := range namesOf(key) {
+				b.byName[name] = variable{contested: true}
+			}
+		}
+	}
+	v, found := b.byName[name]
+	return v, found
 }
+
+const metaPrefix = "NOMAD_META_"
+
+func metaNames(key string) []string {
+	return []string{metaPrefix + clean(key), metaPrefix + clean(strings.ToUpper(key))}
+}
+
+func envNames(key string) []string { return []string{clean(key)} }
 
 // clean makes a variable's name of a key.
 func clean(key string) string {
@@ -159,16 +175,20 @@ func (e *Env) find(name string) (v variable, from source, found bool) {
 			v.contested = true
 		}
 	}
-	if own, ok := e.env[name]; ok {
+	if own, ok := e.env.find(name, envNames); ok {
 		add(own, fromEnv)
 		v.contested = v.contested || strings.HasPrefix(name, "NOMAD_") // the client may set it too
 	}
-	for block := e; block != nil; block = block.outer {
-		if meta, ok := block.meta[name]; ok {
-			add(meta, fromMeta)
+	for scope := e; scope != nil; scope = scope.outer {
+		if strings.HasPrefix(name, metaPrefix) {
+			if meta, ok := scope.meta.find(name, metaNames); ok {
+				add(meta, fromMeta)
+			}
 		}
-		if value, ok := block.fixed[name]; ok {
-			add(variable{value: value}, fromNomad)
+		for _, given := range scope.fixed {
+			if given.key == name {
+				add(given, fromNomad)
+			}
 		}
 	}
 	return v, from, found

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -71,6 +72,14 @@ func AffordJSON(src []byte, name string, perValue int, meter *budget.Meter) bool
 	}
 	steps := float64(shape.Values*perValue+shape.Objects*budget.Block) + shape.Numbers
 	return meter.Spend(budget.Cost{Steps: steps}, Span(src, name, 0, 0))
+}
+
+// PlainlyAffordable reports, far quicker than a survey could, that AffordJSON would
+// let src go ahead. It assumes the worst of every byte, so false says nothing.
+func PlainlyAffordable(src []byte, perValue int, meter *budget.Meter) bool {
+	deepest := bytes.Count(src, []byte{'{'}) + bytes.Count(src, []byte{'['})
+	steps := float64((len(src)+1)*(perValue+budget.Block)) + budget.Numeral(len(src))
+	return deepest <= meter.MaxDepth() && meter.Affords(budget.Cost{Steps: steps})
 }
 
 // JSON parses a file in HCL's JSON syntax into the native syntax's tree, so that

@@ -1,10 +1,9 @@
 package form
 
 import (
-	"regexp"
+	"iter"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 )
 
@@ -27,23 +26,70 @@ func isPodmanImage(text string) bool {
 	return isReference(strings.TrimPrefix(text, "docker://"))
 }
 
-// referencePattern is the grammar of image references. The tests hold it to
-// github.com/distribution/reference, which would add over 1 ms to the start of every command.
-var referencePattern = sync.OnceValue(func() *regexp.Regexp {
-	const (
-		label  = `[A-Za-z0-9](?:[A-Za-z0-9-]*[A-Za-z0-9])?`
-		host   = `(?:` + label + `(?:\.` + label + `)*|\[[A-Fa-f0-9:]+\])(?::[0-9]+)?`
-		folder = `[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*`
-	)
-	return regexp.MustCompile(`^(?:` + host + `/)?` + folder + `(?:/` + folder + `)*(?::(\w[\w.-]*))?(?:@(\w+):([a-f0-9]+))?$`)
-})
-
+// isReference follows the grammar [host/]folder[/folder...][:tag][@digest]. The tests hold it
+// to github.com/distribution/reference, which would add over 1 ms to the start of every command.
 func isReference(text string) bool {
-	const longestTag = 128
-	parts := referencePattern().FindStringSubmatch(text)
-	if parts == nil {
+	name, digest, pinned := strings.Cut(text, "@")
+	if pinned && !isDigest(digest) {
 		return false
 	}
-	tag, hash, digest := parts[1], parts[2], parts[3]
-	return len(tag) <= longestTag && len(digest) == map[string]int{"sha256": 64, "sha384": 96, "sha512": 128}[hash]
+	if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') {
+		if !isTag(name[colon+1:]) {
+			return false
+		}
+		name = name[:colon]
+	}
+	if host, path, found := strings.Cut(name, "/"); found && isRegistry(host) {
+		name = path
+	}
+	return all(strings.SplitSeq(name, "/"), isFolder)
+}
+
+const (
+	digits       = "0123456789"
+	lowerOrDigit = digits + "abcdefghijklmnopqrstuvwxyz"
+	alphanumeric = lowerOrDigit + "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+)
+
+func isDigest(text string) bool {
+	hash, sum, _ := strings.Cut(text, ":")
+	return madeOf(sum, digits+"abcdef") && len(sum) == map[string]int{"sha256": 64, "sha384": 96, "sha512": 128}[hash]
+}
+
+func isTag(text string) bool {
+	const longest = 128
+	return madeOf(text, alphanumeric+"_.-") && len(text) <= longest && text[0] != '.' && text[0] != '-'
+}
+
+func isRegistry(text string) bool {
+	if colon := strings.LastIndexByte(text, ':'); colon >= 0 && madeOf(text[colon+1:], digits) {
+		text = text[:colon]
+	}
+	if address, bracketed := strings.CutPrefix(text, "["); bracketed {
+		address, closed := strings.CutSuffix(address, "]")
+		return closed && madeOf(address, digits+"abcdefABCDEF:")
+	}
+	return all(strings.SplitSeq(text, "."), func(label string) bool {
+		return madeOf(label, alphanumeric+"-") && strings.Trim(label, "-") == label
+	})
+}
+
+func isFolder(text string) bool {
+	separators := strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(lowerOrDigit, r) })
+	return text != "" && strings.Trim(text, "._-") == text &&
+		all(separators, func(s string) bool { return s == "." || s == "_" || s == "__" || madeOf(s, "-") })
+}
+
+// madeOf reports whether a text has some of these characters, and no other.
+func madeOf(text, characters string) bool {
+	return text != "" && strings.TrimLeft(text, characters) == ""
+}
+
+func all(texts iter.Seq[string], sound func(string) bool) bool {
+	for text := range texts {
+		if !sound(text) {
+			return false
+		}
+	}
+	return true
 }

@@ -142,7 +142,7 @@ func (r *reference) find(s *Scope) reflect.Value {
 					return key
 				}
 			}
-			v = v.MapIndex(step.key)
+			v = entry(v, step.key)
 		case v.Kind() == reflect.Slice && step.index < v.Len():
 			v = v.Index(step.index)
 		default:
@@ -150,6 +150,16 @@ func (r *reference) find(s *Scope) reflect.Value {
 		}
 	}
 	return v
+}
+
+// entry is MapIndex, but quick to find that a config lacks an option, as it does most.
+func entry(m, key reflect.Value) reflect.Value {
+	if config, ok := reflect.TypeAssert[map[string]any](m); ok {
+		if _, set := config[key.String()]; !set {
+			return reflect.Value{}
+		}
+	}
+	return m.MapIndex(key)
 }
 
 // undecidedKey returns a key of a map that may yet turn out to be the wanted one.

@@ -147,6 +147,12 @@ func eachText(v reflect.Value, found func(string) bool) bool {
 		if v.Len() == 0 {
 			return false
 		}
+		switch plain := v.Interface().(type) { // far quicker than reflection
+		case map[string]string:
+			return eachEntry(plain, found, found)
+		case map[string]any:
+			return eachEntry(plain, found, func(value any) bool { return eachText(reflect.ValueOf(value), found) })
+		}
 		key, element := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 		for entry := v.MapRange(); entry.Next(); {
 			key.SetIterKey(entry)
@@ -159,6 +165,16 @@ func eachText(v reflect.Value, found func(string) bool) bool {
 			if eachText(v.Field(field.Index[0]), found) {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+// eachEntry is eachText for a map.
+func eachEntry[V any](m map[string]V, inKey func(string) bool, inValue func(V) bool) bool {
+	for key, value := range m {
+		if inValue(value) || taskenv.HasGap(key) && inKey(key) {
+			return true
 		}
 	}
 	return false
