@@ -2,26 +2,24 @@ package lsp
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"go.lsp.dev/protocol"
-
 	"github.com/tacit/tacit/admission"
 	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/cmd/tacit/internal/lsp/protocol"
 	"github.com/tacit/tacit/hcl"
 )
 
-// Completion offers all that may stand in the word's place. The editor narrows it.
-func (s *server) Completion(_ context.Context, p *protocol.CompletionParams) (protocol.CompletionResult, error) {
-	here, err := s.site(p.TextDocumentPositionParams)
+// complete offers all that may stand in the word's place. The editor narrows it.
+func (s *server) complete(p protocol.PositionParams) ([]protocol.CompletionItem, error) {
+	here, err := s.site(p)
 	if here == nil {
-		return protocol.CompletionItemSlice{}, err
+		return nil, err
 	}
-	c := completer{site: here, from: here.start, items: protocol.CompletionItemSlice{}}
+	c := completer{site: here, from: here.start}
 	if here.atName() {
 		c.names()
 	} else if here.argument != nil {
@@ -33,18 +31,15 @@ func (s *server) Completion(_ context.Context, p *protocol.CompletionParams) (pr
 type completer struct {
 	*site
 	from  int // where the text that an item replaces begins
-	items protocol.CompletionItemSlice
+	items []protocol.CompletionItem
 }
 
-func (c *completer) offer(kind protocol.CompletionItemKind, label, text, detail string) {
-	item := protocol.CompletionItem{Label: label, Kind: kind, TextEdit: &protocol.TextEdit{Range: c.span(c.from, c.at), NewText: text}}
-	if detail != "" {
-		item.Detail.Set(detail)
-	}
-	c.items = append(c.items, item)
+func (c *completer) offer(kind protocol.CompletionKind, label, text, detail string) {
+	edit := protocol.TextEdit{Range: c.span(c.from, c.at), NewText: text}
+	c.items = append(c.items, protocol.CompletionItem{Label: label, Kind: kind, Detail: detail, TextEdit: edit})
 }
 
-func (c *completer) offerEach(kind protocol.CompletionItemKind, names []string, detail string) {
+func (c *completer) offerEach(kind protocol.CompletionKind, names []string, detail string) {
 	for _, name := range names {
 		c.offer(kind, name, name, detail)
 	}
@@ -61,12 +56,12 @@ func (c *completer) names() {
 	name := func(name string, block bool, detail string) {
 		switch a := body.Attributes[name]; {
 		case block:
-			c.offer(protocol.CompletionItemKindStruct, name, name, cmp.Or(detail, "a block"))
+			c.offer(protocol.Struct, name, name, cmp.Or(detail, "a block"))
 		case a != nil && a.NameRange.Start.Byte != c.start:
 		case alone:
-			c.offer(protocol.CompletionItemKindProperty, name, name+" = ", detail)
+			c.offer(protocol.Property, name, name+" = ", detail)
 		default:
-			c.offer(protocol.CompletionItemKindProperty, name, name, detail)
+			c.offer(protocol.Property, name, name, detail)
 		}
 	}
 	for _, s := range hcl.Settings(c.path()...) {
@@ -129,8 +124,8 @@ func (c *completer) inAction(action string) {
 	case strings.Count(action, `"`)%2 == 0 && !strings.HasSuffix(action, "$") && !strings.Contains(c.word(), "."):
 		c.from += len(c.word()) - len(strings.TrimPrefix(c.word(), "-")) // of {{-
 		c.from = min(c.from, c.at)
-		c.offerEach(protocol.CompletionItemKindFunction, admission.TemplateFunctions(), "a template function")
-		c.offerEach(protocol.CompletionItemKindKeyword, actionWords, "")
+		c.offerEach(protocol.Function, admission.TemplateFunctions(), "a template function")
+		c.offerEach(protocol.Keyword, actionWords, "")
 	}
 }
 
@@ -144,13 +139,13 @@ func (c *completer) expression() {
 	}
 	for _, d := range c.declarations() {
 		if name, found := strings.CutPrefix(d.reference, root+"."); qualified && found {
-			c.offer(protocol.CompletionItemKindVariable, name, name, "")
+			c.offer(protocol.Variable, name, name, "")
 		} else if !dotted {
-			c.offer(protocol.CompletionItemKindVariable, d.reference, d.reference, "")
+			c.offer(protocol.Variable, d.reference, d.reference, "")
 		}
 	}
 	if !dotted {
-		c.offerEach(protocol.CompletionItemKindFunction, hcl.Functions(), "a jobspec function")
+		c.offerEach(protocol.Function, hcl.Functions(), "a jobspec function")
 	}
 }
 
@@ -167,7 +162,7 @@ func (c *completer) runtimeVariables() {
 			if v.Cleaned {
 				name = v.Name + strings.ReplaceAll(label, "-", "_")
 			}
-			c.offer(protocol.CompletionItemKindConstant, name, name, strings.TrimSpace("set at run time "+v.Client))
+			c.offer(protocol.Constant, name, name, strings.TrimSpace("set at run time "+v.Client))
 		}
 	}
 }
@@ -193,9 +188,9 @@ func (c *completer) choices(quoted bool) {
 	}
 	for _, name := range distinct(names) {
 		if quoted {
-			c.offer(protocol.CompletionItemKindValue, name, name, "")
+			c.offer(protocol.Value, name, name, "")
 		} else if !strings.Contains(c.word(), ".") {
-			c.offer(protocol.CompletionItemKindValue, name, strconv.Quote(name), "")
+			c.offer(protocol.Value, name, strconv.Quote(name), "")
 		}
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"unicode/utf8"
 
 	hcl2 "github.com/hashicorp/hcl/v2"
-	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/cmd/tacit/internal/lint"
+	"github.com/tacit/tacit/cmd/tacit/internal/lsp/protocol"
 )
 
 // A document is one version of a file that the editor has open.

@@ -2,6 +2,7 @@ package lsp_test
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"net"
 	"path/filepath"
@@ -10,7 +11,6 @@ import (
 	"unicode/utf16"
 
 	"go.lsp.dev/jsonrpc2"
-	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
 	"github.com/tacit/tacit/admission/feasible"
@@ -20,18 +20,17 @@ import (
 	"github.com/tacit/tacit/cmd/tacit/internal/inventory"
 	"github.com/tacit/tacit/cmd/tacit/internal/lint"
 	"github.com/tacit/tacit/cmd/tacit/internal/lsp"
+	"github.com/tacit/tacit/cmd/tacit/internal/lsp/protocol"
 	"github.com/tacit/tacit/cmd/tacit/internal/project"
 )
 
 // An editor has one file open, in a server with the four nodes of the fixtures.
 type editor struct {
-	protocol.UnimplementedClient
-
 	t         testing.TB
-	server    protocol.Server
-	file      protocol.TextDocumentIdentifier
+	server    jsonrpc2.Conn
+	file      protocol.TextDocument
 	text      string
-	cursor    protocol.TextDocumentPositionParams
+	cursor    protocol.PositionParams
 	published chan []protocol.Diagnostic
 }
 
@@ -68,37 +67,50 @@ func newEditor(t testing.TB, folder string) *editor {
 	}()
 	e := &editor{t: t, published: make(chan []protocol.Diagnostic, 1)}
 	e.file.URI = uri.File(filepath.Join(folder, "web.nomad.hcl"))
-	_, _, e.server = protocol.NewClient(context.Background(), e, jsonrpc2.NewStream(near))
+	e.server = jsonrpc2.NewConn(jsonrpc2.NewStream(near))
+	e.server.Go(context.Background(), e.hear)
 	t.Cleanup(func() {
-		_, _ = e.server.Shutdown(context.Background()), e.server.Exit(context.Background())
+		ask[any](e, "shutdown", nil)
+		_ = e.server.Notify(context.Background(), "exit", nil) // the server may hang up first
 		if err := <-served; err != nil {
 			t.Error(err)
 		}
 		near.Close()
 	})
-	must(e.server.Initialize(t.Context(), &protocol.InitializeParams{}))(t)
-	must(0, e.server.DidOpen(t.Context(), &protocol.DidOpenTextDocumentParams{TextDocument: protocol.TextDocumentItem{URI: e.file.URI}}))(t)
-	<-e.published
+	ask[protocol.InitializeResult](e, "initialize", struct{}{})
+	e.tell("textDocument/didOpen", protocol.DocumentParams{TextDocument: e.file})
 	return e
 }
 
-func (e *editor) PublishDiagnostics(_ context.Context, p *protocol.PublishDiagnosticsParams) error {
+func (e *editor) hear(_ context.Context, req *jsonrpc2.Request) (any, error) {
+	if req.Method() != "textDocument/publishDiagnostics" {
+		return nil, nil
+	}
+	var p protocol.PublishDiagnosticsParams
+	err := json.Unmarshal(req.Params(), &p)
 	e.published <- p.Diagnostics
-	return nil
+	return nil, err
+}
+
+// tell sends a notification, and returns the findings that follow it.
+func (e *editor) tell(method string, params any) []protocol.Diagnostic {
+	must(0, e.server.Notify(context.Background(), method, params))(e.t)
+	return <-e.published
+}
+
+func ask[R any](e *editor, method string, params any) (result R) {
+	must(e.server.Call(context.Background(), method, params, &result))(e.t)
+	return result
 }
 
 // show replaces the text, in which ‸ marks the cursor, and returns its findings.
 func (e *editor) show(text string) []protocol.Diagnostic {
 	before, after, _ := strings.Cut(text, "‸")
 	lastLine := before[strings.LastIndex(before, "\n")+1:]
-	e.text, e.cursor = before+after, protocol.TextDocumentPositionParams{TextDocument: e.file, Position: protocol.Position{
+	e.text, e.cursor = before+after, protocol.PositionParams{TextDocument: e.file, Position: protocol.Position{
 		Line: uint32(strings.Count(before, "\n")), Character: uint32(len(utf16.Encode([]rune(lastLine)))),
 	}}
-	must(0, e.server.DidChange(e.t.Context(), &protocol.DidChangeTextDocumentParams{
-		TextDocument:   protocol.VersionedTextDocumentIdentifier{TextDocumentIdentifier: e.file},
-		ContentChanges: []protocol.TextDocumentContentChangeEvent{&protocol.TextDocumentContentChangeWholeDocument{Text: e.text}},
-	}))(e.t)
-	return <-e.published
+	return e.tell("textDocument/didChange", protocol.DidChangeParams{TextDocument: e.file, ContentChanges: []protocol.ContentChange{{Text: e.text}}})
 }
 
 // split returns the text before a range, in it and after it.
@@ -118,28 +130,24 @@ func (e *editor) edited(edit protocol.TextEdit) string {
 }
 
 func (e *editor) completions() map[string]protocol.TextEdit {
-	result := must(e.server.Completion(e.t.Context(), &protocol.CompletionParams{TextDocumentPositionParams: e.cursor}))(e.t)
 	edits := map[string]protocol.TextEdit{}
-	for _, item := range result.(protocol.CompletionItemSlice) {
-		edits[item.Label] = *item.TextEdit.(*protocol.TextEdit)
+	for _, item := range ask[[]protocol.CompletionItem](e, "textDocument/completion", e.cursor) {
+		edits[item.Label] = item.TextEdit
 	}
 	return edits
 }
 
 func (e *editor) hover() string {
-	if hover := must(e.server.Hover(e.t.Context(), &protocol.HoverParams{TextDocumentPositionParams: e.cursor}))(e.t); hover != nil {
-		return hover.Contents.(*protocol.MarkupContent).Value
-	}
-	return ""
+	return ask[protocol.Hover](e, "textDocument/hover", e.cursor).Contents.Value
 }
 
 func (e *editor) fixes(r protocol.Range) (edits []protocol.TextEdit) {
-	for _, action := range must(e.server.CodeAction(e.t.Context(), &protocol.CodeActionParams{TextDocument: e.file, Range: r}))(e.t) {
-		edits = append(edits, action.(*protocol.CodeAction).Edit.Changes[e.file.URI]...)
+	for _, action := range ask[[]protocol.CodeAction](e, "textDocument/codeAction", protocol.CodeActionParams{TextDocument: e.file, Range: r}) {
+		edits = append(edits, action.Edit.Changes[e.file.URI]...)
 	}
 	return edits
 }
 
 func (e *editor) formatting() []protocol.TextEdit {
-	return must(e.server.Formatting(e.t.Context(), &protocol.DocumentFormattingParams{TextDocument: e.file}))(e.t)
+	return ask[[]protocol.TextEdit](e, "textDocument/formatting", protocol.DocumentParams{TextDocument: e.file})
 }

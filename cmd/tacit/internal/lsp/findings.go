@@ -1,16 +1,15 @@
 package lsp
 
 import (
-	"context"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/cmd/tacit/internal/lint"
+	"github.com/tacit/tacit/cmd/tacit/internal/lsp/protocol"
 )
 
 // check runs a document through the linter. An editor also sends variable files
@@ -18,7 +17,7 @@ import (
 func (s *server) check(d *document) []protocol.Diagnostic {
 	d.linter, d.results = nil, nil
 	if !lint.HoldsJob(d.path, d.source) {
-		return []protocol.Diagnostic{}
+		return nil
 	}
 	shared, err := s.workspaces.of(filepath.Dir(d.path))
 	if err != nil {
@@ -34,8 +33,8 @@ func (s *server) check(d *document) []protocol.Diagnostic {
 
 // diagnostics gives each finding once. One that only some readings of the file
 // have says which.
-func (d *document) diagnostics() []protocol.Diagnostic {
-	all, readings := []protocol.Diagnostic{}, map[string][]string{}
+func (d *document) diagnostics() (all []protocol.Diagnostic) {
+	readings := map[string][]string{}
 	var texts []string
 	for _, result := range d.results {
 		for _, finding := range result.Report.Diagnostics {
@@ -50,7 +49,7 @@ func (d *document) diagnostics() []protocol.Diagnostic {
 	}
 	for i, text := range texts {
 		if len(readings[text]) < len(d.results) {
-			all[i].Message = all[i].Message.(protocol.String) + protocol.String(" (With "+strings.Join(readings[text], "; or ")+".)")
+			all[i].Message += " (With " + strings.Join(readings[text], "; or ") + ".)"
 		}
 	}
 	return all
@@ -58,26 +57,23 @@ func (d *document) diagnostics() []protocol.Diagnostic {
 
 // diagnostic puts a finding about another file, such as one of variables, on the first line.
 func (d *document) diagnostic(finding spec.Diagnostic) protocol.Diagnostic {
-	result := protocol.Diagnostic{
-		Severity: protocol.DiagnosticSeverityWarning, Code: protocol.String(finding.Code), Source: protocol.NewOptional("tacit"),
-	}
+	result := protocol.Diagnostic{Severity: protocol.Warning, Code: finding.Code, Source: "tacit"}
 	if finding.Severity == spec.Error {
-		result.Severity = protocol.DiagnosticSeverityError
+		result.Severity = protocol.Error
 	}
 	if finding.Range != nil && finding.Range.File == d.path {
 		result.Range = d.findingRange(*finding.Range)
 		finding.Range, finding.Path = nil, ""
 	}
-	result.Message = protocol.String(strings.ToValidUTF8(finding.String(), "\ufffd"))
+	result.Message = strings.ToValidUTF8(finding.String(), "\ufffd")
 	return result
 }
 
-// CodeAction offers the fixes of the findings on the lines of a range.
-func (s *server) CodeAction(_ context.Context, p *protocol.CodeActionParams) ([]protocol.CommandOrCodeAction, error) {
-	actions := []protocol.CommandOrCodeAction{}
+// codeActions offers the fixes of the findings on the lines of a range.
+func (s *server) codeActions(p protocol.CodeActionParams) (actions []protocol.CodeAction, _ error) {
 	d, err := s.document(p.TextDocument.URI)
-	if err != nil || len(p.Context.Only) > 0 && !slices.Contains(p.Context.Only, protocol.CodeActionKindQuickFix) {
-		return actions, err
+	if err != nil || len(p.Context.Only) > 0 && !slices.Contains(p.Context.Only, protocol.QuickFix) {
+		return nil, err
 	}
 	var offered [][]protocol.TextEdit
 	for _, result := range d.results {
@@ -96,9 +92,9 @@ func (s *server) CodeAction(_ context.Context, p *protocol.CodeActionParams) ([]
 			if edits == nil || slices.ContainsFunc(offered, func(other []protocol.TextEdit) bool { return slices.Equal(other, edits) }) {
 				continue
 			}
-			offered, actions = append(offered, edits), append(actions, &protocol.CodeAction{
-				Title: finding.Fix.Title, Kind: new(protocol.CodeActionKindQuickFix), IsPreferred: new(true),
-				Diagnostics: []protocol.Diagnostic{shown}, Edit: &protocol.WorkspaceEdit{Changes: map[uri.URI][]protocol.TextEdit{s.spelt(d.uri): edits}},
+			offered, actions = append(offered, edits), append(actions, protocol.CodeAction{
+				Title: finding.Fix.Title, Kind: protocol.QuickFix, IsPreferred: true,
+				Diagnostics: []protocol.Diagnostic{shown}, Edit: protocol.WorkspaceEdit{Changes: map[uri.URI][]protocol.TextEdit{s.spelt(d.uri): edits}},
 			})
 		}
 	}

@@ -2,22 +2,20 @@ package lsp
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"go.lsp.dev/protocol"
-
 	"github.com/tacit/tacit/admission"
 	"github.com/tacit/tacit/admission/capability"
 	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/cmd/tacit/internal/lsp/protocol"
 	"github.com/tacit/tacit/hcl"
 )
 
-// Hover says what the word is, which releases have it, and how many of the nodes do.
-func (s *server) Hover(_ context.Context, p *protocol.HoverParams) (*protocol.Hover, error) {
-	here, err := s.site(p.TextDocumentPositionParams)
+// hover says what the word is, which releases have it, and how many of the nodes do.
+func (s *server) hover(p protocol.PositionParams) (*protocol.Hover, error) {
+	here, err := s.site(p)
 	if here == nil || here.word() == "" {
 		return nil, err
 	}
@@ -31,8 +29,8 @@ func (s *server) Hover(_ context.Context, p *protocol.HoverParams) (*protocol.Ho
 		return nil, nil
 	}
 	return &protocol.Hover{
-		Range:    new(here.span(here.start, here.end)),
-		Contents: &protocol.MarkupContent{Kind: protocol.MarkupKindMarkdown, Value: strings.Join(paragraphs, "\n\n")},
+		Range:    here.span(here.start, here.end),
+		Contents: protocol.Markup{Kind: "markdown", Value: strings.Join(paragraphs, "\n\n")},
 	}, nil
 }
 
@@ -131,13 +129,13 @@ func (s *site) describeReference() []string {
 	return nil
 }
 
-// Definition finds where a variable or a local is declared.
-func (s *server) Definition(_ context.Context, p *protocol.DefinitionParams) (protocol.DefinitionResult, error) {
-	here, err := s.site(p.TextDocumentPositionParams)
+// definition finds where a variable or a local is declared.
+func (s *server) definition(p protocol.PositionParams) ([]protocol.Location, error) {
+	here, err := s.site(p)
 	if here != nil {
 		if d, ok := here.declared(); ok {
-			return protocol.LocationSlice{{URI: s.spelt(here.uri), Range: here.syntaxRange(d.name)}}, nil
+			return []protocol.Location{{URI: s.spelt(here.uri), Range: here.syntaxRange(d.name)}}, nil
 		}
 	}
-	return protocol.LocationSlice{}, err
+	return nil, err
 }

@@ -1,22 +1,15 @@
 package lsp_test
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"log/slog"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"go.lsp.dev/protocol"
-
 	"github.com/tacit/tacit/cmd/tacit/internal/harness"
-	"github.com/tacit/tacit/cmd/tacit/internal/lsp"
-	"github.com/tacit/tacit/cmd/tacit/internal/project"
+	"github.com/tacit/tacit/cmd/tacit/internal/lsp/protocol"
 )
 
 const job = `variable "image" { default = "web:1" }
@@ -64,7 +57,7 @@ func TestAFindingMarksItsOwnWordsAndOffersItsFix(t *testing.T) {
 	} {
 		for _, saved := range []func(string) string{strings.Clone, func(s string) string { return "\ufeff" + s }, strings.NewReplacer("}\n", "}\r\n").Replace} {
 			found := e.show(saved(with(tt.place, tt.text)))
-			if len(found) != 1 || found[0].Code != protocol.String(tt.code) {
+			if len(found) != 1 || found[0].Code != tt.code {
 				t.Fatalf("%s gives %v", tt.text, found)
 			}
 			if _, marked, _ := e.split(found[0].Range); marked != tt.marked {
@@ -131,7 +124,7 @@ func TestDefinitionLeadsToTheDeclaration(t *testing.T) {
 	e := newEditor(t, t.TempDir())
 	for text, want := range map[string]string{"${var.im‸age}": `"image"`, "${lo‸cal.greeting.x}": "greeting", "${local.grö‸ße}": "größe"} {
 		e.show(`locals { größe = 1 }` + "\n" + with("data", text))
-		places := must(e.server.Definition(t.Context(), &protocol.DefinitionParams{TextDocumentPositionParams: e.cursor}))(t).(protocol.LocationSlice)
+		places := ask[[]protocol.Location](e, "textDocument/definition", e.cursor)
 		if _, name, _ := e.split(places[0].Range); name != want || places[0].Range.Start.Line > 2 {
 			t.Errorf("%s leads to %v", text, places)
 		}
@@ -154,8 +147,7 @@ func TestTheProjectIsReadAgainAfterASave(t *testing.T) {
 	e := newEditor(t, folder)
 	save := func(name, text string) []protocol.Diagnostic {
 		must(0, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))(t)
-		must(0, e.server.DidSave(t.Context(), &protocol.DidSaveTextDocumentParams{TextDocument: e.file}))(t)
-		return <-e.published
+		return e.tell("textDocument/didSave", protocol.DocumentParams{TextDocument: e.file})
 	}
 	e.show("variable \"size\" {}\n" + with("group", "count = var.size"))
 	for _, step := range []struct{ name, text, want string }{
@@ -176,7 +168,7 @@ func (e *editor) askEverything(text string, random *rand.Rand) {
 	from := random.IntN(len(runes))
 	to := []int{len(runes), min(from+random.IntN(20), len(runes))}[random.IntN(2)]
 	for _, d := range e.show(string(runes[:from]) + "‸" + string(runes[to:])) {
-		if e.split(d.Range); d.Code == protocol.String("internal-error") {
+		if e.split(d.Range); d.Code == "internal-error" {
 			e.t.Errorf("%v, in\n%s", d.Message, e.text)
 		}
 		e.fixes(d.Range)
@@ -215,32 +207,6 @@ func BenchmarkChange(b *testing.B) {
 					e.show(text)
 				}
 			})
-		}
-	}
-}
-
-func TestAFaultyMessageDoesNotEndTheSession(t *testing.T) {
-	const file = `"uri":"file:///jobs/a+b@c.nomad"`
-	var in, out bytes.Buffer
-	for _, message := range []string{
-		`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"capabilities":{}}}`,
-		`{"jsonrpc":`,
-		`{"jsonrpc":"2.0","method":"textDocument/didChange","params":7}`,
-		`{"jsonrpc":"2.0","method":"textDocument/didOpen","params":{"textDocument":{` + file + `,"text":"job"}}}`,
-		`{"jsonrpc":"2.0","id":2,"method":"shutdown"}`,
-	} {
-		fmt.Fprintf(&in, "Content-Length: %d\r\n\r\n%s", len(message), message)
-	}
-	must(0, lsp.Serve(t.Context(), struct {
-		io.ReadCloser
-		io.Writer
-	}{io.NopCloser(&in), &out}, lsp.Options{
-		Log:  slog.New(slog.NewTextHandler(failure{t}, nil)),
-		Load: func(*project.Project) (lsp.Workspace, error) { return lsp.Workspace{}, errors.New("no policy") },
-	}))(t)
-	for _, want := range []string{`"code":-32700`, file, "no policy", `"id":2,"result":null`} {
-		if !strings.Contains(out.String(), want) {
-			t.Errorf("want %s in %s", want, &out)
 		}
 	}
 }

@@ -15,8 +15,9 @@ import (
 
 	"github.com/tidwall/gjson"
 	"go.lsp.dev/jsonrpc2"
-	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
+
+	"github.com/tacit/tacit/cmd/tacit/internal/lsp/protocol"
 )
 
 // Options are what the command line gives a server.
@@ -32,11 +33,10 @@ func Serve(ctx context.Context, stream io.ReadWriteCloser, opts Options) error {
 	defer stop()
 	conn := jsonrpc2.NewConn(forgiving{jsonrpc2.NewStream(stream)}, jsonrpc2.WithCodec(codec{}))
 	s := &server{
-		ctx: ctx, opts: opts, client: protocol.ClientDispatcher(conn),
+		ctx: ctx, opts: opts, conn: conn,
 		documents: map[uri.URI]*document{}, spellings: map[uri.URI]uri.URI{}, changed: make(chan struct{}, 1), exited: make(chan error, 1),
 	}
 	s.workspaces = newWorkspaces(opts.Load, s.notify)
-	s.dispatch = protocol.ServerHandler(s, jsonrpc2.MethodNotFoundHandler)
 	conn.Go(ctx, s.handle)
 	for {
 		select {
@@ -61,14 +61,11 @@ const (
 )
 
 type server struct {
-	protocol.UnimplementedServer
-
-	ctx      context.Context // of the session
-	opts     Options
-	client   protocol.Client
-	dispatch jsonrpc2.Handler
-	changed  chan struct{}
-	exited   chan error
+	ctx     context.Context // of the session
+	opts    Options
+	conn    jsonrpc2.Conn
+	changed chan struct{}
+	exited  chan error
 
 	mu         sync.Mutex // held while a message is handled, or findings are published
 	phase      phase
@@ -83,16 +80,16 @@ func (s *server) handle(ctx context.Context, req *jsonrpc2.Request) (result any,
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch method := req.Method(); {
-	case method == protocol.MethodExit || s.phase == running || s.phase == starting && method == protocol.MethodInitialize:
-		if method == protocol.MethodTextDocumentDidOpen {
+	case method == "exit" || s.phase == running || s.phase == starting && method == "initialize":
+		if method == "textDocument/didOpen" {
 			s.noteSpelling(gjson.GetBytes(req.Params(), "textDocument.uri").String())
 		}
-		if method != protocol.MethodTextDocumentDidChange {
+		if method != "textDocument/didChange" {
 			s.publish()
 		}
 		err = s.survive(func() (err error) { result, err = s.dispatch(ctx, req); return err })
 	case s.phase == starting:
-		err = jsonrpc2.NewError(jsonrpc2.Code(protocol.ErrorCodesServerNotInitialized), "send initialize first")
+		err = jsonrpc2.NewError(notInitialized, "send initialize first")
 	default:
 		err = jsonrpc2.NewError(jsonrpc2.InvalidRequest, "the server has shut down")
 	}
@@ -101,6 +98,39 @@ func (s *server) handle(ctx context.Context, req *jsonrpc2.Request) (result any,
 		return nil, nil
 	}
 	return result, err
+}
+
+func (s *server) dispatch(ctx context.Context, req *jsonrpc2.Request) (any, error) {
+	switch req.Method() {
+	case "initialize":
+		return s.initialize(), nil
+	case "shutdown":
+		s.phase = shutDown
+		return nil, nil
+	case "exit":
+		s.exit()
+		return nil, nil
+	case "textDocument/didSave", "workspace/didChangeWatchedFiles":
+		s.checkAgain()
+		return nil, nil
+	case "textDocument/didOpen":
+		return nil, heed(req, s.didOpen)
+	case "textDocument/didChange":
+		return nil, heed(req, s.didChange)
+	case "textDocument/didClose":
+		return nil, heed(req, s.didClose)
+	case "textDocument/completion":
+		return answer(req, s.complete)
+	case "textDocument/hover":
+		return answer(req, s.hover)
+	case "textDocument/definition":
+		return answer(req, s.definition)
+	case "textDocument/codeAction":
+		return answer(req, s.codeActions)
+	case "textDocument/formatting":
+		return answer(req, s.format)
+	}
+	return jsonrpc2.MethodNotFoundHandler(ctx, req)
 }
 
 // survive keeps a fault in Tacit from taking the editor's session with it.
@@ -120,39 +150,37 @@ func (s *server) publish() {
 		if d := s.documents[name]; !d.published {
 			d.published = true
 			_ = s.survive(func() error { // a broken stream ends Serve
-				return s.client.PublishDiagnostics(s.ctx, &protocol.PublishDiagnosticsParams{
-					URI: s.spelt(name), Version: protocol.NewOptional(d.version), Diagnostics: s.check(d),
-				})
+				return s.show(protocol.PublishDiagnosticsParams{URI: s.spelt(name), Version: &d.version, Diagnostics: s.check(d)})
 			})
 		}
 	}
 }
 
+func (s *server) show(p protocol.PublishDiagnosticsParams) error {
+	return s.conn.Notify(s.ctx, "textDocument/publishDiagnostics", p)
+}
+
 func (s *server) notify(text string) {
-	_ = s.client.ShowMessage(s.ctx, &protocol.ShowMessageParams{Type: protocol.MessageTypeWarning, Message: text}) // likewise
+	_ = s.conn.Notify(s.ctx, "window/showMessage", protocol.ShowMessageParams{Type: protocol.Warning, Message: text}) // a broken stream ends Serve
 }
 
-func (s *server) Initialize(context.Context, *protocol.InitializeParams) (*protocol.InitializeResult, error) {
+func (s *server) initialize() protocol.InitializeResult {
+	const wholeText = 1
 	s.phase = running
-	return &protocol.InitializeResult{
-		ServerInfo: protocol.ServerInfo{Name: "tacit", Version: protocol.NewOptional(s.opts.Version)},
-		Capabilities: protocol.ServerCapabilities{
-			TextDocumentSync:           &protocol.TextDocumentSyncOptions{OpenClose: new(true), Change: new(protocol.TextDocumentSyncKindFull), Save: protocol.Boolean(true)},
-			CompletionProvider:         &protocol.CompletionOptions{TriggerCharacters: []string{".", `"`, "{"}},
-			CodeActionProvider:         &protocol.CodeActionOptions{CodeActionKinds: []protocol.CodeActionKind{protocol.CodeActionKindQuickFix}},
-			HoverProvider:              protocol.Boolean(true),
-			DefinitionProvider:         protocol.Boolean(true),
-			DocumentFormattingProvider: protocol.Boolean(true),
+	return protocol.InitializeResult{
+		ServerInfo: protocol.ServerInfo{Name: "tacit", Version: s.opts.Version},
+		Capabilities: map[string]any{
+			"textDocumentSync":           map[string]any{"openClose": true, "change": wholeText, "save": true},
+			"completionProvider":         map[string]any{"triggerCharacters": []string{".", `"`, "{"}},
+			"codeActionProvider":         map[string]any{"codeActionKinds": []string{protocol.QuickFix}},
+			"hoverProvider":              true,
+			"definitionProvider":         true,
+			"documentFormattingProvider": true,
 		},
-	}, nil
+	}
 }
 
-func (s *server) Shutdown(context.Context) error {
-	s.phase = shutDown
-	return nil
-}
-
-func (s *server) Exit(context.Context) error {
+func (s *server) exit() {
 	var err error
 	if s.phase != shutDown {
 		err = errors.New("the editor sent exit without shutdown")
@@ -161,28 +189,26 @@ func (s *server) Exit(context.Context) error {
 	case s.exited <- err:
 	default:
 	}
-	return nil
 }
 
-func (s *server) DidOpen(_ context.Context, p *protocol.DidOpenTextDocumentParams) error {
+func (s *server) didOpen(p protocol.DocumentParams) error {
 	s.workspaces.doubt()
 	s.documents[p.TextDocument.URI] = newDocument(p.TextDocument.URI, p.TextDocument.Version, p.TextDocument.Text)
 	s.publish()
 	return nil
 }
 
-func (s *server) DidChange(_ context.Context, p *protocol.DidChangeTextDocumentParams) error {
+func (s *server) didChange(p protocol.DidChangeParams) error {
 	d, err := s.document(p.TextDocument.URI)
 	if err != nil {
 		return err
 	}
 	for _, change := range p.ContentChanges {
-		switch c := change.(type) {
-		case *protocol.TextDocumentContentChangeWholeDocument:
-			d = newDocument(d.uri, p.TextDocument.Version, c.Text)
-		case *protocol.TextDocumentContentChangePartial:
-			d = newDocument(d.uri, p.TextDocument.Version, d.content[:d.offset(c.Range.Start)]+c.Text+d.content[d.offset(c.Range.End):])
+		text := change.Text
+		if r := change.Range; r != nil {
+			text = d.content[:d.offset(r.Start)] + text + d.content[d.offset(r.End):]
 		}
+		d = newDocument(d.uri, p.TextDocument.Version, text)
 	}
 	s.documents[d.uri] = d
 	select {
@@ -192,19 +218,9 @@ func (s *server) DidChange(_ context.Context, p *protocol.DidChangeTextDocumentP
 	return nil
 }
 
-func (s *server) DidClose(ctx context.Context, p *protocol.DidCloseTextDocumentParams) error {
+func (s *server) didClose(p protocol.DocumentParams) error {
 	delete(s.documents, p.TextDocument.URI)
-	return s.client.PublishDiagnostics(ctx, &protocol.PublishDiagnosticsParams{URI: s.spelt(p.TextDocument.URI), Diagnostics: []protocol.Diagnostic{}})
-}
-
-func (s *server) DidSave(context.Context, *protocol.DidSaveTextDocumentParams) error {
-	s.checkAgain()
-	return nil
-}
-
-func (s *server) DidChangeWatchedFiles(context.Context, *protocol.DidChangeWatchedFilesParams) error {
-	s.checkAgain()
-	return nil
+	return s.show(protocol.PublishDiagnosticsParams{URI: s.spelt(p.TextDocument.URI)})
 }
 
 // checkAgain follows a change on disk, which may be to any job's variables, policy or nodes.

@@ -10,10 +10,10 @@ import (
 	hcl2 "github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"go.lsp.dev/protocol"
 
 	"github.com/tacit/tacit/admission/capability"
 	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/cmd/tacit/internal/lsp/protocol"
 	"github.com/tacit/tacit/hcl"
 )
 
@@ -29,7 +29,7 @@ type site struct {
 }
 
 // site is nil where there is no jobspec in HCL's own syntax.
-func (s *server) site(p protocol.TextDocumentPositionParams) (*site, error) {
+func (s *server) site(p protocol.PositionParams) (*site, error) {
 	d, err := s.document(p.TextDocument.URI)
 	if err != nil || d.linter == nil || d.isJSON() {
 		return nil, err

@@ -6,17 +6,40 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"go.lsp.dev/jsonrpc2"
-	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 )
 
-// codec is the library's own, which it gives only to a connection that handles
-// messages out of their order.
+const notInitialized jsonrpc2.Code = -32002
+
+// codec takes what the library's own would refuse: an editor's text may hold half
+// of a surrogate pair. It writes a nil list as an empty one.
 type codec struct{}
 
-func (codec) Marshal(v any) ([]byte, error)      { return protocol.Marshal(v) }
-func (codec) Unmarshal(data []byte, v any) error { return protocol.Unmarshal(data, v) }
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+
+func (codec) Marshal(v any) ([]byte, error)      { return json.Marshal(v, lenient) }
+func (codec) Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v, lenient) }
+
+// heed gives a message's parameters to its handler.
+func heed[P any](req *jsonrpc2.Request, handle func(P) error) error {
+	var params P
+	if err := (codec{}).Unmarshal(req.Params(), &params); err != nil {
+		return jsonrpc2.NewError(jsonrpc2.InvalidParams, err.Error())
+	}
+	return handle(params)
+}
+
+// answer is heed for a message that has a result.
+func answer[P, R any](req *jsonrpc2.Request, handle func(P) (R, error)) (result R, err error) {
+	err = heed(req, func(params P) (err error) {
+		result, err = handle(params)
+		return err
+	})
+	return result, err
+}
 
 // forgiving answers a frame that holds no message, where the library would hang up.
 type forgiving struct{ jsonrpc2.Stream }
