@@ -85,10 +85,12 @@ func (d Duration) check(name string, least time.Duration) error {
 }
 
 var (
-	poolName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$`)
+	poolName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]*$`) // a count in it would slow every start
 
 	errPoolName = errors.New("a name has at most 63 letters, digits, dots, dashes and underscores, and starts with a letter or digit")
 )
+
+func isName(name string) bool { return len(name) <= 63 && poolName.MatchString(name) }
 
 // SetBalancer sets how work chooses among the pools that match it.
 func (c *Config) SetBalancer(name string) error {
@@ -104,7 +106,7 @@ func (c *Config) SetBalancer(name string) error {
 func (c *Config) AddProvider(p Provider) error {
 	c.Providers = append(c.Providers, p)
 	switch {
-	case !poolName.MatchString(p.Name):
+	case !isName(p.Name):
 		return errPoolName
 	case len(p.Command) == 0 || p.Command[0] == "":
 		return errors.New(`command must name an executable, as in ["tacit", "provider", "local"]`)
@@ -143,7 +145,7 @@ const largestPool = 100_000
 
 func (p Pool) check() error {
 	switch {
-	case !poolName.MatchString(p.Name):
+	case !isName(p.Name):
 		return errPoolName
 	case p.Min < 0 || p.Max < p.Min || p.Max > largestPool:
 		return fmt.Errorf("min is %d and max is %d; they must be in order, from 0 to %d", p.Min, p.Max, largestPool)

@@ -16,6 +16,7 @@ func Main() int {
 	useOwnHelp()
 	root := rootCommand()
 	root.Writer = out
+	narrow(root, os.Args[1:])
 	err := root.Run(context.Background(), os.Args)
 	return report(stderr(root), cmp.Or(out.failure(), err))
 }
@@ -60,6 +61,18 @@ func rootCommand() *cli.Command {
 	}
 	prepare(root)
 	return root
+}
+
+// narrow drops the commands that the leading words rule out. The library would
+// set up every flag of each before it runs one.
+func narrow(cmd *cli.Command, words []string) {
+	for _, word := range words {
+		sub := cmd.Command(word)
+		if sub == nil {
+			return
+		}
+		cmd.Commands, cmd = []*cli.Command{sub}, sub
+	}
 }
 
 // prepare gives a command and those below it the behaviour that all share.
