@@ -44,8 +44,19 @@ var builtin = sync.OnceValue(func() *Catalogue {
 	for _, library := range functionLibraries {
 		add(library.topic, functionRules(library.load))
 	}
+	go readAhead(c.topics)
 	return c
 })
+
+// readAhead loads the topics that every job is held to. Meanwhile a command parses
+// its job and loads the job's drivers, which takes about as long.
+func readAhead(topics []topic) {
+	for _, t := range topics {
+		if t.when == nil {
+			t.rules()
+		}
+	}
+}
 
 // embedded yields the name and the path of each file in a folder.
 func embedded(folder string) iter.Seq2[string, string] {

@@ -9,7 +9,7 @@ import (
 )
 
 // functionLibraries are topics whose rules come from package templates, so that a
-// function is listed in one place. Each has a condition in the index.
+// function is listed in one place.
 var functionLibraries = []struct {
 	topic string
 	load  func() *templates.Library

@@ -10,20 +10,18 @@
 # gateway can tell its constraints from the user's.
 #
 # A file that is listed here is read only once a job meets the condition, which
-# keeps a command's start quick. Any other file is always read. The rules for
-# template functions come from package templates, under template and sprig.
+# keeps a command's start quick. Any other file bears on most jobs, and is read
+# in the background while the first job is. The rules for template functions come
+# from package templates, under template and sprig.
 
 artifact   = artifact != null
 bridge     = network.mode == "bridge"
-check      = service.check != null
 connect    = service.connect != null
 csi_plugin = task.csi_plugin != null
 enterprise = task.resources.numa != null || task.schedule != null
 network    = network.hostname != "" || network.cni != null || network.dns != null
 secrets    = task.vault != null || task.secret != null
-service    = service != null
 sprig      = mentions(template.data, "sprig_")
-template   = template != null
 volume     = volume != null
 
 docker = (task.config.runtime != null || task.config.isolation != null || task.config.pids_limit != null ||
