@@ -75,28 +75,6 @@ func (req *request) amend() ([]spec.Constraint, error) {
 	return marker.WithRecord(outcome.Constraints, req.Job, record), nil
 }
 
-// restore undoes a view's changes. It is given the job that its text stands for.
-func (v *view) restore(running *spec.Job) {
-	if v.record == nil || !admission.Readable(running) {
-		return
-	}
-	authored := running.Clone()
-	if changes := v.record.Restore(authored); len(changes) > 0 && admission.Readable(authored) {
-		v.changes, v.running, v.authored = changes, v.text, marker.Authored(authored)
-		v.text = rebase(rawjson.Parse(v.text).Root, running, authored)
-	}
-}
-
-// jobs decodes the view's job, as it runs and as its author sees it. Both are nil
-// if there is none.
-func (v *view) jobs() (running, authored *spec.Job) {
-	if authored, _ = decodeJob(v.text); v.running == "" {
-		return authored, authored
-	}
-	running, _ = decodeJob(v.running)
-	return running, authored
-}
-
 // plannedView returns the view that a judged request's job would have once it is
 // stored, as far as a diff from another needs it.
 func plannedView(req *request, written *spec.Job, authored []spec.Constraint, from *view) *view {

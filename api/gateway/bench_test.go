@@ -14,6 +14,8 @@ import (
 	"github.com/tacit/tacit/admission"
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/gateway/internal/marker"
+	"github.com/tacit/tacit/api/gateway/internal/verdict"
+	"github.com/tacit/tacit/api/pipeline"
 	"github.com/tacit/tacit/hcl"
 )
 
@@ -71,9 +73,7 @@ func BenchmarkHop(b *testing.B) {
 
 // asNomadHolds returns a job with its defaults, its markers and Nomad's own constraints.
 func asNomadHolds(b *testing.B, job *spec.Job) []byte {
-	derive := func(job *spec.Job) []spec.Constraint {
-		return marker.Sources(admission.NewChain(admission.Config{}).Admit(job).Constraints)
-	}
+	derive := verdict.Derive(pipeline.New(pipeline.Policy{}, nil))
 	job = job.WithDefaults()
 	implicit := derive(job)
 	marker.Write(job, implicit, derive)

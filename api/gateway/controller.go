@@ -59,7 +59,7 @@ func (g *Gateway) readRunning(stored string) (*spec.Job, []spec.Constraint, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	implicit, _ := marker.Strip(job, g.derive)
+	implicit, _ := marker.Strip(job, g.derive())
 	return job.WithDefaults(), implicit, nil
 }
 

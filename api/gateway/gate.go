@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strconv"
@@ -146,14 +145,6 @@ func unbind(s *api.Submission, text string) (string, error) {
 	s.Job = job
 	body.Replace(found, plain)
 	return body.String(), nil
-}
-
-// showBinding adds a stored job's record to the view of the rest of it.
-func (v *view) showBinding(job *spec.Job, record *binding.Record) {
-	if record != nil {
-		v.binding, v.implicit = record, slices.Concat(v.implicit, record.Constraints(job))
-		v.running = binding.Apply(cmp.Or(v.running, v.text), record) // so that diffs leave out what it sets
-	}
 }
 
 // staysBound is the [check] that Nomad is not asked to start bound work again by

@@ -17,7 +17,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api"
 	"github.com/tacit/tacit/api/client"
 	"github.com/tacit/tacit/api/gateway/internal/access"
@@ -63,7 +62,7 @@ type Gateway struct {
 	region     string // the mirror's, if the operator has named it
 	warnOnly   bool
 
-	views   atomic.Pointer[viewCache]
+	caches  atomic.Pointer[caches]
 	access  access.Checker
 	servers atomic.Pointer[federation]
 }
@@ -86,7 +85,7 @@ func New(intake *api.Intake, opts Options) (*Gateway, error) {
 	if g.controller, err = g.newController(opts); err != nil {
 		return nil, err
 	}
-	g.views.Store(new(viewCache))
+	g.caches.Store(new(caches))
 	g.registerMetrics(opts.Metrics)
 	return g, nil
 }
@@ -109,7 +108,7 @@ func (g *Gateway) Run(ctx context.Context) error {
 // Reload takes up the intake's new policy, and reads the TLS files for Nomad
 // again. If they are faulty, the old ones stay in use.
 func (g *Gateway) Reload() error {
-	g.views.Store(new(viewCache))
+	g.caches.Store(new(caches))
 	return g.nomad.Reload()
 }
 
@@ -128,7 +127,5 @@ func (g *Gateway) Ready() error {
 	return nil
 }
 
-// derive is the [marker.Derive] of the policy in force.
-func (g *Gateway) derive(job *spec.Job) []spec.Constraint {
-	return marker.Sources(g.intake.Pipeline().Derive(job).Constraints)
-}
+func (g *Gateway) derive() marker.Derive  { return verdict.Derive(g.intake.Pipeline()) }
+func (g *Gateway) natives() marker.Derive { return verdict.Natives(g.intake.Pipeline()) }

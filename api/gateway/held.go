@@ -38,7 +38,7 @@ func (g *Gateway) heldRequest(r *http.Request, caller upstream.Caller, stored st
 	}
 	h := &held{job: job, bound: record != nil}
 	job.Payload = nil // a child's data, which is no part of what is judged
-	h.implicit, h.record = marker.Strip(job, g.derive)
+	h.implicit, h.record = marker.Strip(job, g.natives())
 	req := &request{Submission: &api.Submission{Job: h.job.Clone(), Namespace: caller.Namespace}, ctx: r.Context(), caller: caller, held: h}
 	if stored.byGateway {
 		req.unread = h.job

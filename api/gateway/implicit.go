@@ -22,6 +22,6 @@ func (g *Gateway) readImplicit(w http.ResponseWriter, r *http.Request) error {
 		return api.Errorf(http.StatusBadGateway, "Nomad holds the job %q in a form that is unreadable", id)
 	}
 	return api.WriteJSON(w, wire.Implicit{
-		ImplicitChanges: v.changes.All(), Granted: v.record.Granted(), Lacking: without(g.derive(running), v.implicit),
+		ImplicitChanges: v.changes.All(), Granted: v.record.Granted(), Lacking: without(g.derive()(running), v.implicit),
 	})
 }

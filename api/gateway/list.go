@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -17,6 +16,9 @@ import (
 // listLookups is how many of a list's jobs are read at a time.
 const listLookups = 8
 
+// listedJob names a version of a job by its region, namespace, id and index.
+type listedJob string
+
 // listJobs shows the authors' meta. A list has no markers, so that takes a read of
 // each new version, which only a policy that changes jobs pays for.
 func (g *Gateway) listJobs(w http.ResponseWriter, r *http.Request) error {
@@ -27,10 +29,7 @@ func (g *Gateway) listJobs(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (out *reply) listedMeta(list rawjson.Value) {
-	var stubs []rawjson.Value
-	for _, stub := range rawjson.Elements(list) {
-		stubs = append(stubs, stub)
-	}
+	stubs := list.Array()
 	metas := make([]string, len(stubs))
 	var lookups errgroup.Group
 	lookups.SetLimit(listLookups)
@@ -53,18 +52,18 @@ func (out *reply) listedMeta(list rawjson.Value) {
 func (out *reply) authoredMeta(stub rawjson.Value) string {
 	caller, id, index := out.caller, stub.Get("ID").Str, stub.Get("JobModifyIndex").Uint()
 	caller.Namespace = stub.Get("Namespace").Str
-	cache, key := out.gateway.views.Load(), sha256.Sum256(fmt.Appendf(nil, "meta %q %q %q %d", caller.Region, caller.Namespace, id, index))
-	if known := cache.get(key); known != nil {
-		return known.text
+	cache, key := &out.gateway.caches.Load().metas, listedJob(fmt.Sprintf("%q %q %q %d", caller.Region, caller.Namespace, id, index))
+	if known := cache.Get(key); known != nil {
+		return *known
 	}
 	stored, err := findJob(out.ctx, caller, id)
 	if err != nil || stored.index() != index {
 		return ""
 	}
-	meta := new(view)
+	meta := ""
 	if v := out.gateway.viewOf(stored.Raw); len(v.changes) > 0 {
-		meta.text = cmp.Or(strings.Clone(rawjson.Parse(v.text).Root.Get("Meta").Raw), "null")
+		meta = cmp.Or(strings.Clone(rawjson.Parse(v.text).Root.Get("Meta").Raw), "null")
 	}
-	cache.put(key, meta)
-	return meta.text
+	cache.Put(key, &meta, len(key)+len(meta))
+	return meta
 }

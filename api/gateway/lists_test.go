@@ -7,9 +7,11 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tacit/tacit/admission"
+	"github.com/tacit/tacit/api/gateway"
 )
 
 func TestANodesAllocationsAreEditedAsTheyArrive(t *testing.T) {
@@ -34,6 +36,28 @@ func TestANodesAllocationsAreEditedAsTheyArrive(t *testing.T) {
 	rest, _ := io.ReadAll(body)
 	if got := first + string(rest); strings.Count(got, `"ImplicitConstraints":[]`) != 2 || !json.Valid([]byte(got)) {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAListReadsEachVersionOnceHoweverLargeTheJobs(t *testing.T) {
+	const jobs = 12
+	var reads atomic.Int64
+	var stubs []string
+	for i := range jobs {
+		stubs = append(stubs, fmt.Sprintf(`{"ID": "j%d"}`, i))
+	}
+	nomad := newNomad(t)
+	nomad.Handle("GET /v1/jobs", answer("["+strings.Join(stubs, ",")+"]"))
+	nomad.HandleFunc("/v1/job/{id}", func(w http.ResponseWriter, r *http.Request) {
+		reads.Add(1)
+		fmt.Fprintf(w, `{"ID": %q, "Constraints": [{"LTarget": "a"}], "Novel": "%s"}`, r.PathValue("id"), strings.Repeat("x", 1<<20))
+	})
+	url := startWith(t, nomad, amending(nil), gateway.Options{})
+	for range 2 {
+		call(t, http.MethodGet, url+"/v1/jobs?meta=true", "")
+	}
+	if reads.Load() != jobs {
+		t.Errorf("%d jobs took %d reads", jobs, reads.Load())
 	}
 }
 

@@ -71,15 +71,13 @@ func (g *Gateway) editedBy(relay func(http.ResponseWriter, *http.Request, upstre
 // asStored reports whether a read is to show what Nomad holds, markers and all.
 func (g *Gateway) asStored(r *http.Request) bool { return api.AsStored(r) || g.warnOnly }
 
-func (out *reply) job(stored rawjson.Value) { out.show(stored) }
+func (out *reply) job(stored rawjson.Value) { out.show(stored, out.gateway.viewOf(stored.Raw)) }
 
-// show puts a job's view in its place, and returns the view.
-func (out *reply) show(stored rawjson.Value) *view {
-	v := out.gateway.viewOf(stored.Raw)
+// show puts a job's view in its place.
+func (out *reply) show(stored rawjson.Value, v *view) {
 	if stored.IsObject() {
 		out.Replace(stored, v.text)
 	}
-	return v
 }
 
 // versions edits a job's history. Each diff leads to the version at the same
@@ -88,7 +86,8 @@ func (out *reply) versions(history rawjson.Value) {
 	stored := history.Get("Versions").Array()
 	views := make([]*view, len(stored))
 	for i, job := range stored {
-		views[i] = out.show(job)
+		views[i] = out.gateway.viewOf(job.Raw)
+		out.show(job, views[i])
 	}
 	tag, number := out.query.Get("diff_tag"), out.query.Get("diff_version")
 	base := slices.IndexFunc(stored, func(job rawjson.Value) bool {
@@ -110,7 +109,9 @@ func (out *reply) versions(history rawjson.Value) {
 }
 
 func (out *reply) allocation(alloc rawjson.Value) {
-	v, group := out.show(alloc.Get("Job")), alloc.Get("TaskGroup").Str
+	job, group := alloc.Get("Job"), alloc.Get("TaskGroup").Str
+	v := out.gateway.explainedViewOf(job.Raw)
+	out.show(job, v)
 	binding := slices.DeleteFunc(slices.Clone(v.implicit), func(c spec.Constraint) bool { return !c.Binds(group) })
 	out.setImplicit(alloc, binding)
 	out.decision(alloc, v)
@@ -160,11 +161,11 @@ func (out *reply) jobOf(eval rawjson.Value) *view {
 	}
 	// Most evaluations are of the current version, a fraction of the history.
 	if job := out.lookUp(namespace, upstream.JobPath(id)); inForce(job) {
-		return out.gateway.viewOf(job.Raw)
+		return out.gateway.explainedViewOf(job.Raw)
 	}
 	for _, job := range rawjson.Elements(out.lookUp(namespace, upstream.JobPath(id)+"/versions").Get("Versions")) {
 		if inForce(job) {
-			return out.gateway.viewOf(job.Raw)
+			return out.gateway.explainedViewOf(job.Raw)
 		}
 	}
 	return &view{}

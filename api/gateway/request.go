@@ -120,7 +120,7 @@ func (g *Gateway) newRequest(r *http.Request, s *api.Submission, caller upstream
 	}
 	var copied *amendment.Record
 	if marker.Present(s.Job) || g.copiedFromNomad(req) {
-		_, copied = marker.Strip(s.Job, g.derive)
+		_, copied = marker.Strip(s.Job, g.natives())
 	}
 	if err := g.recallStored(req, copied != nil); err != nil {
 		return nil, err

@@ -166,7 +166,7 @@ func (g *Gateway) send(w http.ResponseWriter, r *http.Request, req *request, edi
 		if err != nil {
 			return err
 		}
-		marker.Write(req.Job, implicit, g.derive)
+		marker.Write(req.Job, implicit, g.natives())
 		req.lists.write(req.body)
 	}
 	body, err := g.gate(req, req.body.Bytes())

@@ -11,6 +11,7 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/gateway/internal/marker"
 	"github.com/tacit/tacit/api/gateway/internal/running"
+	"github.com/tacit/tacit/api/gateway/internal/verdict"
 	"github.com/tacit/tacit/api/pipeline"
 )
 
@@ -52,11 +53,10 @@ func SilentNodes(nodes []*spec.Node) []SilentNode {
 // job is given already is no gain.
 func (c *Cluster) Advertising() Advertising {
 	report := Advertising{Silent: SilentNodes(c.nodes), Affected: []AffectedGroup{}}
-	derive := func(advertised bool) func(*spec.Job) []spec.Constraint {
+	derive := func(advertised bool) marker.Derive {
 		config := c.config
 		config.Advertised = advertised
-		p := pipeline.New(pipeline.Policy{Admission: config}, nil)
-		return func(job *spec.Job) []spec.Constraint { return marker.Sources(p.Derive(job).Constraints) }
+		return verdict.Derive(pipeline.New(pipeline.Policy{Admission: config}, nil))
 	}
 	before, after := derive(false), derive(true)
 	view := c.index.View()

@@ -20,6 +20,8 @@ import (
 	"github.com/tacit/tacit/api/embedded"
 	"github.com/tacit/tacit/api/gateway/audit"
 	"github.com/tacit/tacit/api/gateway/internal/marker"
+	"github.com/tacit/tacit/api/gateway/internal/verdict"
+	"github.com/tacit/tacit/api/pipeline"
 )
 
 func node(name, id, version string) *spec.Node {
@@ -43,9 +45,7 @@ func newJob(id, kind string, options ...string) *spec.Job {
 
 // admitted returns a job as a gateway would store it, with extra constraints.
 func admitted(job *spec.Job, extra ...spec.Constraint) *spec.Job {
-	derive := func(j *spec.Job) []spec.Constraint {
-		return marker.Sources(admission.NewChain(admission.Config{}).Admit(j).Constraints)
-	}
+	derive := verdict.Derive(pipeline.New(pipeline.Policy{}, nil))
 	marker.Write(job, append(derive(job), extra...), derive)
 	return job
 }

@@ -225,8 +225,7 @@ func (r *reader) judge(ctx context.Context, c *client.Client, ref JobRef, text s
 	stored.Payload, stored.Dispatched = nil, false // a dispatch sets these, which no submitted job may
 	var amended *amendment.Record
 	if !r.embedded {
-		derive := func(job *spec.Job) []spec.Constraint { return marker.Sources(r.pipeline.Derive(job).Constraints) }
-		v.stored, amended = marker.Strip(stored, derive)
+		v.stored, amended = marker.Strip(stored, verdict.Derive(r.pipeline))
 	}
 	result := r.pipeline.Reassess(stored, target, r.nodes, amended.Unpin(stored)...)
 	if result.Job == nil {

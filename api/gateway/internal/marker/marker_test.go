@@ -10,15 +10,17 @@ import (
 	nomad "github.com/hashicorp/nomad/api"
 	"pgregory.net/rapid"
 
-	"github.com/tacit/tacit/admission"
 	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/gateway/internal/marker"
+	"github.com/tacit/tacit/api/gateway/internal/verdict"
+	"github.com/tacit/tacit/api/pipeline"
 )
 
-func derive(job *spec.Job) []spec.Constraint {
-	return marker.Sources(admission.NewChain(admission.Config{}).Admit(job).Constraints)
-}
+var (
+	standard        = pipeline.New(pipeline.Policy{}, nil)
+	derive, natives = verdict.Derive(standard), verdict.Natives(standard)
+)
 
 func lines(constraints []spec.Constraint) (all []string) {
 	for _, c := range constraints {
@@ -69,7 +71,7 @@ func TestVersion1MarkersAreReadAndWritten(t *testing.T) {
 // register does to a job what the gateway and then Nomad do.
 func register(t *rapid.T, job *spec.Job) *spec.Job {
 	job = job.Clone()
-	marker.Write(job, derive(job), derive)
+	marker.Write(job, derive(job), natives)
 	stored := &spec.Job{Job: job.Clone().Job}
 	for _, c := range derive(stored) {
 		if g, _ := stored.Group(c.Group); c.Native && c.Task == "" {
@@ -125,7 +127,7 @@ func TestAJobReadsBackAsWrittenAndIsStoredTheSameAgain(t *testing.T) {
 		job := drawJob(t)
 		stored := register(t, job)
 		read := stored.Clone()
-		marker.Strip(read, derive)
+		marker.Strip(read, rapid.SampledFrom([]marker.Derive{derive, natives}).Draw(t, "derive"))
 		if diff := cmp.Diff(lines(marker.Authored(job)), lines(marker.Authored(read))); diff != "" {
 			t.Fatalf("read back (-want +got):\n%s", diff)
 		}

@@ -19,8 +19,8 @@ const (
 	// keep is how long an old answer may stand in for a new one.
 	keep = time.Hour
 
-	// generation bounds each of the two sets of answers that are held.
-	generation = 4096
+	// answerBytes is about what an answer takes.
+	answerBytes = 800
 )
 
 // Question finds out a value, and says for how long it holds. An error means
@@ -30,9 +30,8 @@ type Question[V any] func(context.Context) (value V, life time.Duration, err err
 // Memo holds answers by key, each of the type that its question gives. Its zero
 // value is empty, and safe for concurrent use.
 type Memo struct {
-	mu            sync.Mutex
-	recent, older map[Key]*answer
-
+	answers Cache[Key, answer]
+	mu      sync.Mutex   // guards their renewals
 	overdue atomic.Int64 // renewals that have outlasted patience
 }
 
@@ -67,16 +66,14 @@ func (m *Memo) get(ctx context.Context, key Key, ask Question[any]) (any, error)
 	case <-known.renewal:
 	case <-ctx.Done():
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return cmp.Or(m.recent[key], &known).value, nil
+	return cmp.Or(m.answers.Get(key), &known).value, nil
 }
 
 // consult returns what is known under a key, and has it renewed if it is old.
 func (m *Memo) consult(ctx context.Context, key Key, ask Question[any]) (answer, bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	known := cmp.Or(m.recent[key], m.older[key])
+	known := m.answers.Get(key)
 	if known == nil || time.Since(known.expiry) > keep {
 		return answer{}, false
 	}
@@ -113,11 +110,6 @@ func (m *Memo) learn(ctx context.Context, key Key, ask Question[any]) (any, erro
 	if err != nil {
 		return nil, err
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.recent == nil || len(m.recent) >= generation {
-		m.older, m.recent = m.recent, make(map[Key]*answer)
-	}
-	m.recent[key] = &answer{value: value, expiry: asked.Add(life)}
+	m.answers.Put(key, &answer{value: value, expiry: asked.Add(life)}, answerBytes)
 	return value, nil
 }

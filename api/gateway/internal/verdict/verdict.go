@@ -3,10 +3,12 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/tacit/tacit/admission"
+	"github.com/tacit/tacit/admission/capability"
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/gateway/internal/binding"
 	"github.com/tacit/tacit/api/gateway/internal/marker"
@@ -53,6 +55,20 @@ func forNomad(result admission.Result, config admission.Config) admission.Result
 			isCheck(d, "too-many-allocations") && config.MaxCount == 0
 	})
 	return result
+}
+
+// Derive returns the [marker.Derive] of a policy.
+func Derive(p *pipeline.Pipeline) marker.Derive {
+	return func(job *spec.Job) []spec.Constraint { return marker.Sources(p.Derive(job).Constraints) }
+}
+
+// Natives is Derive by the catalogue alone, which has all of Nomad's own constraints
+// and takes half the time. It serves wherever the others' reasons are not shown.
+func Natives(p *pipeline.Pipeline) marker.Derive {
+	catalogue := cmp.Or(p.Policy().Admission.Catalogue, capability.Builtin())
+	return func(job *spec.Job) []spec.Constraint {
+		return marker.Sources(admission.Chain{{Run: catalogue.Derive}}.Admit(job).Constraints)
+	}
 }
 
 // isCheck reports whether a finding repeats one of a Nomad server's checks. The
