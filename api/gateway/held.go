@@ -28,6 +28,11 @@ type held struct {
 	mustBeComplete bool
 }
 
+// lacking returns those of some constraints that the job would run without.
+func (h *held) lacking(wanted []spec.Constraint) []spec.Constraint {
+	return marker.Lacking(h.job, wanted, slices.Concat(h.implicit, marker.Authored(h.job)))
+}
+
 // heldRequest returns the request to judge a stored job. Its Job is for the caller
 // to change as Nomad will.
 func (g *Gateway) heldRequest(r *http.Request, caller upstream.Caller, stored storedJob) (*request, error) {
@@ -69,7 +74,7 @@ func (g *Gateway) act(w http.ResponseWriter, r *http.Request, req *request, oper
 	if err := api.Refusal(report); err != nil {
 		return err
 	}
-	lacking := without(report.ImplicitConstraints, req.held.implicit) // the reply lists those in force
+	lacking := req.held.lacking(report.ImplicitConstraints) // the reply lists those in force
 	report = spec.NewReport(report.Diagnostics, report.ImplicitConstraints, report.Feasibility)
 	report.ImplicitConstraints = slices.DeleteFunc(report.ImplicitConstraints, func(c spec.Constraint) bool { return slices.Contains(lacking, c) })
 	edit := func(out *reply, answer rawjson.Value) { out.report(answer, report) }
@@ -80,7 +85,7 @@ func (g *Gateway) act(w http.ResponseWriter, r *http.Request, req *request, oper
 // To lack one that it always did is no worse than before; to lack one that this
 // request calls for would be a way round the rule.
 func (g *Gateway) constraintsHeld(req *request, _ *feasible.Index) spec.Diagnostics {
-	lacking := without(req.outcome.Constraints, req.held.implicit)
+	lacking := req.held.lacking(req.outcome.Constraints)
 	if len(lacking) == 0 {
 		return nil
 	}
@@ -90,20 +95,11 @@ func (g *Gateway) constraintsHeld(req *request, _ *feasible.Index) spec.Diagnost
 			"It was stored without %s, and a token that may only revert cannot add them. Revert with one that has submit-job.", listed(lacking))
 	}
 	before := g.intake.Pipeline().Judge(pipeline.Draft{Job: req.held.job}, g.target(req))
-	if caused := without(lacking, before.Constraints); len(caused) > 0 {
+	if caused := marker.Lacking(req.held.job, lacking, before.Constraints); len(caused) > 0 {
 		return fault("lacks-constraints", "Request calls for new constraints",
 			"With these values the job needs %s, and Nomad would run it without. Put the values in the job. "+remedy, listed(caused))
 	}
 	return warning("lacks-constraints", "Job lacks constraints", "It is stored without %s. "+remedy, listed(lacking))
-}
-
-// without returns those of the gateway's constraints that no other stands for.
-func without(constraints, others []spec.Constraint) []spec.Constraint {
-	return slices.DeleteFunc(slices.Clone(constraints), func(c spec.Constraint) bool {
-		return c.Native || slices.ContainsFunc(others, func(other spec.Constraint) bool {
-			return marker.Plain(other) == marker.Plain(c) && (c.Group == "" || other.Binds(c.Group))
-		})
-	})
 }
 
 func listed(constraints []spec.Constraint) string { return strings.Join(written(constraints), ", ") }

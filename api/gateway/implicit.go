@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/gateway/internal/marker"
 	"github.com/tacit/tacit/api/wire"
 )
 
@@ -21,7 +22,6 @@ func (g *Gateway) readImplicit(w http.ResponseWriter, r *http.Request) error {
 	if running == nil {
 		return api.Errorf(http.StatusBadGateway, "Nomad holds the job %q in a form that is unreadable", id)
 	}
-	return api.WriteJSON(w, wire.Implicit{
-		ImplicitChanges: v.changes.All(), Granted: v.record.Granted(), Lacking: without(g.derive()(running), v.implicit),
-	})
+	lacking := marker.Lacking(running, g.derive()(running), v.constraints())
+	return api.WriteJSON(w, wire.Implicit{ImplicitChanges: v.changes.All(), Granted: v.record.Granted(), Lacking: lacking})
 }

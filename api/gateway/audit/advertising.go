@@ -66,7 +66,7 @@ func (c *Cluster) Advertising() Advertising {
 		if j.over {
 			continue
 		}
-		gains := without(after(j.job), slices.Concat(before(j.job), j.required))
+		gains := marker.Lacking(j.job, after(j.job), slices.Concat(before(j.job), j.required))
 		for g := range j.job.Groups() {
 			own := slices.DeleteFunc(slices.Clone(gains), func(c spec.Constraint) bool { return !c.Binds(g.Name) })
 			if len(own) > 0 {
@@ -78,7 +78,7 @@ func (c *Cluster) Advertising() Advertising {
 }
 
 func (j *job) gaining(view feasible.View, g spec.Group, gains []spec.Constraint) AffectedGroup {
-	now, then := j.needs(g), feasible.NeedsOf(j.job, g, slices.Concat(j.required, j.obsolete, gains))
+	now, then := j.needs(g), feasible.NeedsOf(j.job, g, slices.Concat(j.constraints(), gains))
 	affected := AffectedGroup{
 		JobRef: j.JobRef, Group: g.Name, Gains: gains,
 		FitsNow: view.Explain(now, false).Feasible, FitsThen: view.Explain(then, false).Feasible,

@@ -94,7 +94,7 @@ func (v *version) finding() JobFinding {
 	}
 	return JobFinding{
 		JobRef:   v.JobRef,
-		Missing:  without(required, slices.Concat(v.stored, marker.Authored(v.job))),
+		Missing:  marker.Lacking(v.job, required, slices.Concat(v.stored, marker.Authored(v.job))),
 		Obsolete: v.obsolete,
 		Errors:   v.errors,
 	}

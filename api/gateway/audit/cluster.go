@@ -14,7 +14,6 @@ import (
 	"github.com/tacit/tacit/admission"
 	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/spec"
-	"github.com/tacit/tacit/api/gateway/internal/marker"
 	"github.com/tacit/tacit/api/pipeline"
 )
 
@@ -83,17 +82,4 @@ func indexOf(nodes []*spec.Node, embedded bool) *feasible.Index {
 
 func (j *job) versionOf(a *nomad.AllocationListStub) *version {
 	return cmp.Or(j.older[a.JobVersion], j.version)
-}
-
-// without returns those of constraints that Tacit writes and for which others has
-// nothing to the same effect.
-func without(constraints, others []spec.Constraint) []spec.Constraint {
-	rest := []spec.Constraint{}
-	for _, c := range constraints {
-		same := func(o spec.Constraint) bool { return o.Binds(c.Group) && marker.Plain(o) == marker.Plain(c) }
-		if !c.Native && !slices.ContainsFunc(others, same) {
-			rest = append(rest, c)
-		}
-	}
-	return rest
 }

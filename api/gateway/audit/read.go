@@ -243,7 +243,7 @@ func (r *reader) judge(ctx context.Context, c *client.Client, ref JobRef, text s
 	if r.embedded {
 		v.stored = v.required
 	}
-	v.obsolete = slices.DeleteFunc(without(v.stored, v.required), pools.Fences) // a policy does not show the pools
+	v.obsolete = slices.DeleteFunc(marker.Lacking(v.job, v.stored, v.required), pools.Fences) // a policy does not show the pools
 	v.findings = verdict.Faults(report.Diagnostics)
 	v.errors = v.findings.Lines(spec.Error)
 	for _, d := range report.Diagnostics {

@@ -60,3 +60,21 @@ func Relabel(job *spec.Job, others []spec.Constraint) {
 		}
 	}
 }
+
+// Lacking returns those of the wanted constraints that are Tacit's to write, and that
+// some group of the job which they bind has in no form among the held ones.
+func Lacking(job *spec.Job, wanted, held []spec.Constraint) []spec.Constraint {
+	holds := func(c spec.Constraint, group string) bool {
+		return slices.ContainsFunc(held, func(h spec.Constraint) bool { return h.Binds(group) && Plain(h) == Plain(c) })
+	}
+	lacking := []spec.Constraint{}
+	for _, c := range wanted {
+		for g := range job.Groups() {
+			if !c.Native && c.Binds(g.Name) && !holds(c, g.Name) {
+				lacking = append(lacking, c)
+				break
+			}
+		}
+	}
+	return lacking
+}

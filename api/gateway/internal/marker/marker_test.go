@@ -152,3 +152,21 @@ func TestACapabilityHasOneSource(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestAConstraintOnTheWholeJobIsLackingUntilEveryGroupHasIt(t *testing.T) {
+	job := &spec.Job{Job: nomad.Job{TaskGroups: []*nomad.TaskGroup{{Name: new("a")}, {Name: new("b")}}}}
+	on := func(groups ...string) (list []spec.Constraint) {
+		for _, group := range groups {
+			list = append(list, spec.Constraint{Group: group, LTarget: "${meta.x}", Operand: "is_set"})
+		}
+		return list
+	}
+	for _, test := range []struct {
+		wanted, held []spec.Constraint
+		lacking      int
+	}{{on(""), on("a"), 1}, {on(""), on("a", "b"), 0}, {on("a", "b"), on(""), 0}, {on("a", "b"), on("b"), 1}} {
+		if got := marker.Lacking(job, test.wanted, test.held); len(got) != test.lacking {
+			t.Errorf("%+v: got %v", test, got)
+		}
+	}
+}
