@@ -1,17 +1,13 @@
 package gateway
 
 import (
-	"encoding/json"
 	"net/http"
-
-	nomad "github.com/hashicorp/nomad/api"
 
 	"github.com/tacit/tacit/admission"
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api"
 	"github.com/tacit/tacit/api/gateway/internal/marker"
 	"github.com/tacit/tacit/api/internal/amendment"
-	"github.com/tacit/tacit/api/internal/jobdiff"
 	"github.com/tacit/tacit/api/internal/rawjson"
 )
 
@@ -73,28 +69,4 @@ func (req *request) amend() ([]spec.Constraint, error) {
 		}
 	}
 	return marker.WithRecord(outcome.Constraints, req.Job, record), nil
-}
-
-// plannedView returns the view that a judged request's job would have once it is
-// stored, as far as a diff from another needs it.
-func plannedView(req *request, written *spec.Job, authored []spec.Constraint, from *view) *view {
-	v := &view{authored: authored}
-	if len(req.outcome.Report.ImplicitChanges) > 0 {
-		v.text, v.running = rawjson.Text(written.WithDefaults()), rawjson.Text(req.outcome.Job)
-	} else if from != nil && from.running != "" {
-		v.text = rawjson.Text(req.outcome.Job)
-	}
-	return v
-}
-
-// withoutChanges returns Nomad's diff of two versions without what amending did to them.
-func withoutChanges(text string, from, to *view) string {
-	var diff nomad.JobDiff
-	if from == nil || from.running == "" && to.running == "" || json.Unmarshal([]byte(text), &diff) != nil {
-		return text
-	}
-	ran, wrote := from.jobs()
-	runs, writes := to.jobs()
-	jobdiff.Overlay(&diff, jobdiff.Jobs(ran, runs), jobdiff.Jobs(wrote, writes))
-	return rawjson.Text(&diff)
 }

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"encoding/json"
 	"slices"
 
 	nomad "github.com/hashicorp/nomad/api"
@@ -112,4 +113,16 @@ func undo(later []spec.Constraint, objects []rawjson.Value) []spec.Constraint {
 func constraintOf(object rawjson.Value, side string) *nomad.Constraint {
 	field := func(name string) string { return object.Get(`Fields.#(Name=="` + name + `").` + side).Str }
 	return &nomad.Constraint{LTarget: field("LTarget"), Operand: field("Operand"), RTarget: field("RTarget")}
+}
+
+// withoutChanges returns Nomad's diff of two versions without what amending did to them.
+func withoutChanges(text string, from, to *view) string {
+	var diff nomad.JobDiff
+	if from == nil || from.running == "" && to.running == "" || json.Unmarshal([]byte(text), &diff) != nil {
+		return text
+	}
+	ran, wrote := from.jobs()
+	runs, writes := to.jobs()
+	jobdiff.Overlay(&diff, jobdiff.Jobs(ran, runs), jobdiff.Jobs(wrote, writes))
+	return rawjson.Text(&diff)
 }

@@ -89,6 +89,7 @@ func (g *Gateway) constraintsHeld(req *request, _ *feasible.Index) spec.Diagnost
 	if len(lacking) == 0 {
 		return nil
 	}
+	listed := func(constraints []spec.Constraint) string { return strings.Join(additions(constraints, nil), ", ") }
 	const remedy = "Register the job through the gateway, which adds them."
 	if req.held.mustBeComplete {
 		return fault("lacks-constraints", "Version lacks constraints",
@@ -101,8 +102,6 @@ func (g *Gateway) constraintsHeld(req *request, _ *feasible.Index) spec.Diagnost
 	}
 	return warning("lacks-constraints", "Job lacks constraints", "It is stored without %s. "+remedy, listed(lacking))
 }
-
-func listed(constraints []spec.Constraint) string { return strings.Join(written(constraints), ", ") }
 
 // discreet returns a report for a caller who may not read the job. Findings quote
 // it, so only the errors that the request itself causes keep their particulars.

@@ -130,7 +130,7 @@ func (g *Gateway) soften(req *request, diags spec.Diagnostics) spec.Diagnostics 
 	verdict.Soften(diags)
 	var names []string
 	if req.held == nil {
-		names = append(written(req.outcome.Constraints), changeNames(req.outcome.Report.ImplicitChanges)...)
+		names = additions(req.outcome.Constraints, req.outcome.Report.ImplicitChanges)
 	}
 	if len(names) > 0 {
 		diags = append(diags, warning("warn-only", "Implicit constraints not applied",
@@ -142,24 +142,18 @@ func (g *Gateway) soften(req *request, diags spec.Diagnostics) spec.Diagnostics 
 	return diags
 }
 
-// written names the constraints that are the gateway's to write.
-func written(constraints []spec.Constraint) (names []string) {
+// additions names the constraints that are the gateway's to write, and then the changes.
+func additions(constraints []spec.Constraint, changes []spec.Change) (names []string) {
 	for _, c := range constraints {
 		if !c.Native {
 			names = append(names, c.Name)
 		}
 	}
+	for _, c := range changes {
+		names = append(names, "the change "+c.Name)
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-func changeNames(changes []spec.Change) (names []string) {
-	for _, c := range changes {
-		if name := "the change " + c.Name; !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 func warning(code, summary, format string, args ...any) spec.Diagnostics {

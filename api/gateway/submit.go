@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -41,11 +40,6 @@ func (g *Gateway) validate(w http.ResponseWriter, r *http.Request, req *request)
 			out.Set(answer, key.Str, value.Raw)
 		}
 	})
-}
-
-// extended returns a report with more findings.
-func extended(report *spec.Report, more spec.Diagnostics) *spec.Report {
-	return report.With(slices.Concat(report.Diagnostics, more))
 }
 
 // findings returns what Nomad's validation says, as diagnostics.
@@ -95,68 +89,6 @@ func (g *Gateway) store(w http.ResponseWriter, r *http.Request, req *request, op
 		out.followBinding(answer, req)
 		out.report(answer, report)
 	})
-}
-
-func (g *Gateway) plan(w http.ResponseWriter, r *http.Request, req *request) error {
-	report, err := g.judge(r, req, pipeline.Plan, g.stoppedSystemWork)
-	if err != nil {
-		return err
-	}
-	if err := api.Refusal(report); err != nil {
-		return err
-	}
-	if g.warnOnly {
-		return g.send(w, r, req, func(out *reply, answer rawjson.Value) { out.report(answer, report) })
-	}
-	g.restoreLabels(req)
-	written, authored := req.Job, marker.Authored(req.Job)
-	return g.send(w, r, req, func(out *reply, answer rawjson.Value) {
-		constraints := slices.Concat(report.ImplicitConstraints, authored, req.gated.Constraints(written))
-		out.failures(answer, constraints)
-		for _, eval := range rawjson.Elements(answer.Get("CreatedEvals")) {
-			out.failures(eval, constraints)
-		}
-		if diff := answer.Get("Diff"); diff.IsObject() && isChange(diff) {
-			if from := g.plannedFrom(req, answer); !out.diff(diff, from, plannedView(req, written, authored, from)) {
-				report = extended(report, unseenChange(from, report))
-			}
-		}
-		out.report(answer, report)
-	})
-}
-
-// plannedFrom returns the stored job that Nomad made its plan against, or nil if
-// the caller may not read it or it has changed since.
-func (g *Gateway) plannedFrom(req *request, plan rawjson.Value) *view {
-	index := plan.Get("JobModifyIndex").Uint()
-	if index == 0 {
-		return &view{}
-	}
-	if stored, err := req.stored(); err == nil && stored.Get("JobModifyIndex").Uint() == index {
-		return g.viewOf(stored.Raw)
-	}
-	return nil
-}
-
-// unseenChange explains a plan that makes a new version but shows no diff.
-func unseenChange(from *view, report *spec.Report) spec.Diagnostics {
-	if len(report.ImplicitChanges) > 0 || from != nil && from.record != nil {
-		return warning("only-implicit-change", "Only what admission adds changes",
-			"The job is the same, but registering it makes a new version, because the operator's changes or constraints differ from those that it is stored with. It would have %s.",
-			cmp.Or(strings.Join(append(written(report.ImplicitConstraints), changeNames(report.ImplicitChanges)...), ", "), "none"))
-	}
-	list := func(constraints []spec.Constraint) string {
-		if names := written(constraints); len(names) > 0 {
-			return strings.Join(names, ", ")
-		}
-		return "none"
-	}
-	was := ""
-	if from != nil {
-		was = " It is stored with " + list(from.implicit) + "."
-	}
-	return warning("only-implicit-change", "Only implicit constraints change",
-		"The job is the same, but registering it makes a new version with %s.%s", list(report.ImplicitConstraints), was)
 }
 
 // send forwards an admitted job, with its implicit changes and constraints.

@@ -96,7 +96,7 @@ func (w *world) diffs(t *testing.T) {
 	w.direct.run(t, older)
 	plan := w.gateway.put(t, "/v1/job/predates/plan", older.request(t))
 	equal(t, "types", strs(plan.Get("Diff.[Type,TaskGroups.0.Type,TaskGroups.0.Tasks.0.Type]")), []string{"None", "None", "None"})
-	contains(t, plan.Get("Warnings").Str, "Only implicit constraints change", workDir)
+	contains(t, plan.Get("Warnings").Str, "Only what admission adds changes", workDir)
 }
 
 func (w *world) events(t *testing.T) {
