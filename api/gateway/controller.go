@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"errors"
 	"net/http"
 	"slices"
@@ -83,8 +82,10 @@ func (g *Gateway) pools(w http.ResponseWriter, r *http.Request) error {
 	if g.controller == nil {
 		return api.Unsupported(r, "pools belong to the embedded server, or to a gateway with -controller")
 	}
-	if may, err := g.access.MayReadNodes(r.Context(), g.nomad.As(r)); !may {
-		return cmp.Or(asReply(err), api.Errorf(http.StatusForbidden, "Permission denied: this takes a Nomad token that may read nodes"))
+	caller := g.nomad.As(r)
+	caller.Region = g.region // the pools', whichever the request names
+	if err := g.requireNodeRead(r.Context(), caller); err != nil {
+		return err
 	}
 	return api.WriteJSON(w, g.controller.Outlook(r.Context()).Status)
 }

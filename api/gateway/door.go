@@ -80,6 +80,14 @@ func (g *Gateway) callerFor(r *http.Request, body nomad.WriteRequest, needed rig
 	return g.callerIn(r, cmp.Or(query.Namespace, body.Namespace), cmp.Or(query.Region, body.Region), needed)
 }
 
+// requireNodeRead returns the refusal of a caller who may not read its region's nodes.
+func (g *Gateway) requireNodeRead(ctx context.Context, caller upstream.Caller) error {
+	if may, err := g.access.MayReadNodes(ctx, caller); !may {
+		return cmp.Or(asReply(err), api.Errorf(http.StatusForbidden, "Permission denied: this takes a Nomad token that may read nodes"))
+	}
+	return nil
+}
+
 // identify returns the [pipeline.Request.Caller] of a request.
 func (g *Gateway) identify(r *http.Request, caller upstream.Caller) func(context.Context) (pipeline.Caller, error) {
 	return func(ctx context.Context) (pipeline.Caller, error) {
