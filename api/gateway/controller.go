@@ -66,14 +66,9 @@ func (g *Gateway) reassess(job *spec.Job, nodes *feasible.Index) spec.Diagnostic
 	return g.intake.Pipeline().Reassess(job, verdict.Controlled(verdict.Kept, g.controller.Hooks()...), nodes).Diagnostics
 }
 
-// controls reports whether a request's job is in reach of a controller.
-func (g *Gateway) controls(req *request) bool {
-	return g.controller != nil && req.Job != nil && g.mirrors(req.ctx, req.caller.Region)
-}
-
 // expectRunners says of work that fits no node whether a pool will start one.
 func (g *Gateway) expectRunners(req *request, outcome *pipeline.Outcome) {
-	if g.controls(req) && slices.ContainsFunc(outcome.Report.Diagnostics, verdict.AboutNodes) {
+	if req.controlled && slices.ContainsFunc(outcome.Report.Diagnostics, verdict.AboutNodes) {
 		outcome.Report = g.controller.Outlook(req.ctx).Review(outcome.Job, outcome.Report)
 	}
 }

@@ -21,7 +21,7 @@ import (
 // otherwise ready for Nomad. A job that is stored just so keeps the binding that it
 // has, or else every submission would make a new version.
 func (g *Gateway) gate(req *request, body []byte) ([]byte, error) {
-	if req.operation == pipeline.Validate || !g.controls(req) {
+	if req.operation == pipeline.Validate || !req.controlled {
 		return body, nil
 	}
 	if req.gated = binding.Admit(req.outcome.Job, req.outcome.Report.Diagnostics); req.gated == nil {

@@ -86,6 +86,11 @@ func callAs(t testing.TB, secret, method, url, body string) (int, string) {
 	t.Helper()
 	req, _ := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
 	req.Header.Set("Authorization", "Bearer "+secret)
+	return send(t, req)
+}
+
+func send(t testing.TB, req *http.Request) (int, string) {
+	t.Helper()
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
 		t.Fatal(err)

@@ -23,6 +23,8 @@ type check func(req *request, nodes *feasible.Index) spec.Diagnostics
 // only its particulars depend on the right to read nodes.
 func (g *Gateway) judge(r *http.Request, req *request, operation pipeline.Operation, checks ...check) (*spec.Report, error) {
 	defer api.Judged(r)
+	req.mirrored = req.Judgeable() && g.mirrors(req.ctx, req.caller.Region)
+	req.controlled = req.mirrored && g.controller != nil
 	nodes, caveat := g.nodesFor(req)
 	if nodes != nil {
 		ctx, cancel := briefly(req.ctx)
@@ -64,7 +66,7 @@ func (g *Gateway) target(req *request) pipeline.Target {
 	if req.held != nil || len(req.counts) > 0 {
 		target = verdict.Kept
 	}
-	if g.controls(req) {
+	if req.controlled {
 		return verdict.Controlled(target, g.controller.Hooks()...)
 	}
 	return target
@@ -78,7 +80,7 @@ func (g *Gateway) nodesFor(req *request) (*feasible.Index, spec.Diagnostics) {
 	}
 	const unaffected = "The job's constraints do not depend on them."
 	switch state := g.mirror.State(); {
-	case !g.mirrors(req.ctx, req.caller.Region):
+	case !req.mirrored:
 		return nil, warning("nodes-not-consulted", "Nodes not consulted", "The gateway does not mirror the nodes of this job's region. "+unaffected)
 	case state.Nodes == nil:
 		return nil, warning("stale-nodes", "Node mirror is stale",

@@ -6,7 +6,34 @@ import (
 	"testing"
 
 	"github.com/tacit/tacit/admission"
+	"github.com/tacit/tacit/api"
+	"github.com/tacit/tacit/api/gateway"
 )
+
+func validateJobspec(t *testing.T, url, source string) (int, string) {
+	req, _ := http.NewRequestWithContext(t.Context(), http.MethodPut, url+"/v1/validate/job", strings.NewReader(source))
+	req.Header = http.Header{"Content-Type": {"application/hcl"}, "X-Nomad-Token": {"secret"}}
+	return send(t, req)
+}
+
+func TestAFaultyJobspecIsNotToldThatItNeedsTheControllerWhichItHas(t *testing.T) {
+	const source = `job "j" {
+		priorty = 1
+		runner { strategy = ["binpack"] }
+		group "g" {
+			task "t" {
+				driver = "raw_exec"
+				config { command = "x" }
+			}
+		}
+	}`
+	for controller, told := range map[*gateway.Controller]bool{nil: true, {Dir: t.TempDir()}: false} {
+		_, reply := validateJobspec(t, startWith(t, newNomad(t), api.Policy{}, gateway.Options{Controller: controller}), source)
+		if expect(t, reply, "priorty"); strings.Contains(reply, "not-through-gateway") != told {
+			t.Errorf("with the controller %v: %s", controller, reply)
+		}
+	}
+}
 
 func TestAFaultyJobspecIsJudgedOnlyForWhoMayUseItsNamespace(t *testing.T) {
 	nomad := newNomad(t)
@@ -16,14 +43,8 @@ func TestAFaultyJobspecIsJudgedOnlyForWhoMayUseItsNamespace(t *testing.T) {
 	url := start(t, nomad, admission.Config{})
 	for namespace, want := range map[string]int{"mine": http.StatusOK, "theirs": http.StatusForbidden} {
 		source := "job \"j\" {\nnamespace = \"" + namespace + "\"\npriorty = 1\n}"
-		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPut, url+"/v1/validate/job", strings.NewReader(source))
-		req.Header = http.Header{"Content-Type": {"application/hcl"}, "X-Nomad-Token": {"secret"}}
-		resp, err := http.DefaultClient.Do(req)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if resp.Body.Close(); resp.StatusCode != want {
-			t.Errorf("in %s, got %s", namespace, resp.Status)
+		if status, reply := validateJobspec(t, url, source); status != want {
+			t.Errorf("in %s, got %d %s", namespace, status, reply)
 		}
 	}
 }

@@ -50,6 +50,8 @@ type request struct {
 	outcome      *pipeline.Outcome
 	operation    pipeline.Operation
 	mayReadNodes bool
+	mirrored     bool // the mirror has the nodes of its region
+	controlled   bool // and a controller places work there
 
 	// gated is the record with which it is sent, if it needs the controller, and
 	// unchanged says that it is the stored job's.
