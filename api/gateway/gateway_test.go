@@ -20,6 +20,7 @@ import (
 	"github.com/tacit/tacit/api"
 	"github.com/tacit/tacit/api/client"
 	"github.com/tacit/tacit/api/gateway"
+	"github.com/tacit/tacit/api/gateway/internal/binding"
 )
 
 // These tests have a scripted Nomad, for what a real one cannot be made to do.
@@ -330,4 +331,16 @@ func TestAGatewayToItselfSaysSo(t *testing.T) {
 	server := httptest.NewUnstartedServer(nil)
 	_, reply := call(t, http.MethodGet, serve(t, server, server.Listener.Addr().String(), api.Policy{}, gateway.Options{}, api.Bounds{})+"/v1/jobs", "")
 	expect(t, reply, "relaying to itself")
+}
+
+func TestWarnOnlyLeavesABoundJobItsBinding(t *testing.T) {
+	nomad := newNomad(t)
+	sent := keeping(nomad)
+	url := startWith(t, nomad, api.Policy{}, gateway.Options{WarnOnly: true})
+	for _, flags := range []string{"", `"PreserveResources": true, "PreserveCounts": true, `} {
+		body := "{" + flags + `"Job": ` + binding.Apply(novelJob, new(binding.Record)) + "}"
+		if call(t, http.MethodPut, url+"/v1/jobs", body); *sent != body {
+			t.Errorf("Nomad got:\n%s\nwant:\n%s", *sent, body)
+		}
+	}
 }

@@ -37,7 +37,7 @@ func (g *Gateway) preserving(r *http.Request, req *request) (*request, error) {
 	if req.PreserveCounts {
 		req.keepCounts(groups)
 	}
-	if !req.EnforceIndex && !g.warnOnly {
+	if !req.EnforceIndex {
 		req.body.Set(req.body.Root, "EnforceIndex", "true")
 		req.overtaken = pin(req.ctx, req.caller, id, stored, req.body)
 	}
@@ -64,8 +64,8 @@ func (g *Gateway) withResources(r *http.Request, req *request, stored map[string
 	s := *req.Submission
 	s.JSON, s.Job, job.Namespace = body.Bytes(), job, req.Job.Namespace
 	next, err := g.newRequest(r, &s, req.caller)
-	if err == nil && g.warnOnly {
-		next.body = req.body
+	if err == nil {
+		next.asSent = req.asSent
 	}
 	return next, err
 }

@@ -26,6 +26,7 @@ type request struct {
 	caller  upstream.Caller
 	verbose bool
 
+	asSent              []byte            // what Nomad gets in warn-only mode
 	body                *rawjson.Document // what Nomad is sent, once it has been edited
 	lists               *layout
 	jobJSON, sourceJSON rawjson.Value // within body
@@ -113,6 +114,7 @@ func (g *Gateway) newRequest(r *http.Request, s *api.Submission, caller upstream
 			return nil, api.Errorf(http.StatusBadRequest, "the job cannot be written as JSON for Nomad: %v", err)
 		}
 	}
+	req.asSent = text
 	plain, err := unbind(s, string(text))
 	if err != nil {
 		return nil, err

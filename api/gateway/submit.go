@@ -93,14 +93,15 @@ func (g *Gateway) store(w http.ResponseWriter, r *http.Request, req *request, op
 
 // send forwards an admitted job, with its implicit changes and constraints.
 func (g *Gateway) send(w http.ResponseWriter, r *http.Request, req *request, edit editor) error {
-	if !g.warnOnly {
-		implicit, err := req.amend()
-		if err != nil {
-			return err
-		}
-		marker.Write(req.Job, implicit, g.natives())
-		req.lists.write(req.body)
+	if g.warnOnly {
+		return g.nomad.RelayEdited(w, req.caller.Request(r, req.asSent), g.editing(r, edit))
 	}
+	implicit, err := req.amend()
+	if err != nil {
+		return err
+	}
+	marker.Write(req.Job, implicit, g.natives())
+	req.lists.write(req.body)
 	body, err := g.gate(req, req.body.Bytes())
 	if err != nil {
 		return err
