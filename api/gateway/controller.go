@@ -53,17 +53,18 @@ func (g *Gateway) ReloadController(settings Controller) {
 }
 
 // readRunning decodes a stored job as it runs, with its changes in force.
-func (g *Gateway) readRunning(stored string) (*spec.Job, []spec.Constraint, error) {
+func (g *Gateway) readRunning(stored string) (controller.Stored, error) {
 	job, err := decodeJob(stored)
 	if err != nil {
-		return nil, nil, err
+		return controller.Stored{}, err
 	}
-	implicit, _ := marker.Strip(job, g.derive())
-	return job.WithDefaults(), implicit, nil
+	implicit, record := marker.Strip(job, g.derive())
+	return controller.Stored{Job: job.WithDefaults(), Implicit: implicit, Unpin: record.Unpin(job)}, nil
 }
 
-func (g *Gateway) reassess(job *spec.Job, nodes *feasible.Index) spec.Diagnostics {
-	return g.intake.Pipeline().Reassess(job, verdict.Controlled(verdict.Kept, g.controller.Hooks()...), nodes).Diagnostics
+func (g *Gateway) reassess(stored controller.Stored, nodes *feasible.Index) spec.Diagnostics {
+	target := verdict.Controlled(verdict.Kept, g.controller.Hooks()...)
+	return g.intake.Pipeline().Reassess(stored.Job, target, nodes, stored.Unpin...).Diagnostics
 }
 
 // expectRunners says of work that fits no node whether a pool will start one.

@@ -61,8 +61,8 @@ func (g *Gateway) isStored(req *request, stored storedJob, held *binding.Record)
 		return true
 	}
 	text, _ := binding.Remove(stored.Raw)
-	running, _, err := g.readRunning(text)
-	return err == nil && jobdiff.Jobs(running, req.outcome.Job).Type == jobdiff.None
+	running, err := g.readRunning(text)
+	return err == nil && jobdiff.Jobs(running.Job, req.outcome.Job).Type == jobdiff.None
 }
 
 // reevaluation returns the request that stands in for registering an unchanged job.

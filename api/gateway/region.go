@@ -55,8 +55,11 @@ func (g *Gateway) readFederation(ctx context.Context) (federation, error) {
 		return f, err
 	}
 	var gossip nomad.ServerMembers
-	if err := own.Decode(ctx, "/v1/agent/members", &gossip); err != nil && client.Status(err) == 0 {
+	switch err, last := own.Decode(ctx, "/v1/agent/members", &gossip), g.servers.Load(); {
+	case err != nil && client.Status(err) == 0:
 		return f, err
+	case err != nil && last != nil: // what was known stands
+		gossip.ServerRegion, f.oldest = last.home, last.oldest
 	}
 	for _, server := range gossip.Members {
 		region := server.Tags["region"]

@@ -42,16 +42,22 @@ type Options struct {
 	// Nomad returns the client that has the controller's own token.
 	Nomad func() *client.Client
 
-	// Read decodes a stored job, which has had its binding removed. It returns the
-	// job that is to run, with its defaults, and its implicit constraints.
-	Read func(stored string) (*spec.Job, []spec.Constraint, error)
+	// Read decodes a stored job, which has had its binding removed.
+	Read func(stored string) (Stored, error)
 
 	// Judge returns what today's policy finds in such a job.
-	Judge func(*spec.Job, *feasible.Index) spec.Diagnostics
+	Judge func(Stored, *feasible.Index) spec.Diagnostics
 
 	Dir     string // holds a folder for each provider
 	Metrics prometheus.Registerer
 	Logger  *slog.Logger
+}
+
+// Stored is a job as it is to run.
+type Stored struct {
+	Job      *spec.Job // with its defaults
+	Implicit []spec.Constraint
+	Unpin    []spec.Change // rules judge it without its pins too
 }
 
 // Controller is one replica. It is safe for concurrent use.

@@ -226,13 +226,13 @@ func (s *sim) start() *Controller {
 	p := pipeline.New(pipeline.Policy{}, nil)
 	c := New(Options{
 		Nomad: func() *client.Client { return own }, Dir: s.TempDir(), Logger: slog.New(slog.DiscardHandler),
-		Read: func(stored string) (*spec.Job, []spec.Constraint, error) {
+		Read: func(stored string) (Stored, error) {
 			job := new(spec.Job)
 			err := job.UnmarshalJSON([]byte(stored))
-			return job.WithDefaults(), p.Derive(job).Constraints, err
+			return Stored{Job: job.WithDefaults(), Implicit: p.Derive(job).Constraints}, err
 		},
-		Judge: func(job *spec.Job, nodes *feasible.Index) spec.Diagnostics {
-			return p.Reassess(job, pipeline.Target{}, nodes).Diagnostics
+		Judge: func(stored Stored, nodes *feasible.Index) spec.Diagnostics {
+			return p.Reassess(stored.Job, pipeline.Target{}, nodes).Diagnostics
 		},
 	})
 	ctx, stop := context.WithCancel(context.Background())

@@ -76,13 +76,14 @@ func (c *Controller) readJob(ctx context.Context, j *job) {
 
 func (c *Controller) parse(stored string, nodes *feasible.Index) (*version, error) {
 	text, record := binding.Remove(stored)
-	job, implicit, err := c.options.Read(text)
+	read, err := c.options.Read(text)
 	if err != nil {
 		return nil, err
 	}
+	job, implicit := read.Job, read.Implicit
 	v := &version{spec: job, implicit: implicit, record: record, shapes: map[string]string{}}
 	if record != nil {
-		v.refusal = record.Check(job, c.options.Judge(job, nodes))
+		v.refusal = record.Check(job, c.options.Judge(read, nodes))
 		v.chosen, v.members = binding.Chosen(job), placement.Members(job)
 	}
 	for g := range job.Groups() {
