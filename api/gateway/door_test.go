@@ -108,6 +108,32 @@ func TestThePolicyLearnsWhoCalls(t *testing.T) {
 	}
 }
 
+func TestATokenThatNomadFailsToNameDoesNotPassForANamelessOne(t *testing.T) {
+	nomad := newNomad(t)
+	sent := keeping(nomad)
+	nomad.Handle("/v1/namespaces", answer(`[{"Name": "default"}]`))
+	nomad.HandleFunc("/v1/acl/token/self", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "No cluster leader", http.StatusInternalServerError)
+	})
+	status, reply := call(t, http.MethodPut, start(t, nomad, admission.Config{})+"/v1/jobs", registration)
+	if expect(t, fmt.Sprint(status, " ", reply), "500 No cluster leader"); *sent != "" {
+		t.Errorf("Nomad was sent %s", *sent)
+	}
+}
+
+func TestThePoolsTakeTheRightToReadTheirOwnRegionsNodes(t *testing.T) {
+	nomad := newNomad(t)
+	nomad.HandleFunc("GET /v1/nodes", func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Get("region") != "elsewhere" {
+			http.Error(w, "Permission denied", http.StatusForbidden)
+		}
+	})
+	url := startWith(t, nomad, api.Policy{}, gateway.Options{Controller: new(gateway.Controller)})
+	if status, reply := call(t, http.MethodGet, url+"/v1/tacit/pools?region=elsewhere", ""); status != http.StatusForbidden {
+		t.Errorf("got %d %s", status, reply)
+	}
+}
+
 func TestAStrangerIsRefusedBeforeItsBodyIsRead(t *testing.T) {
 	nomad := newNomad(t)
 	nomad.Handle("/v1/namespaces", answer("[]"))

@@ -69,17 +69,22 @@ func (c *Checker) readToken(ctx context.Context, caller upstream.Caller) (token,
 	if off {
 		return token{}, nil
 	}
-	if _, isJWT := workloadOf(caller.Secret()); err == nil && !isJWT {
+	workload, isWorkload := workloadOf(caller.Secret())
+	if err == nil && !isWorkload {
 		return token{Caller: pipeline.Caller{
 			Name: self.Name, AccessorID: self.AccessorID, Type: self.Type, Policies: self.Policies, Roles: self.Roles, Global: self.Global,
 		}}, nil
 	}
-	return undescribed(ctx, caller)
+	t, listErr := undescribed(ctx, caller, workload)
+	if listErr == nil && !t.invalid && t.Name == "" && (status >= http.StatusInternalServerError || status == http.StatusTooManyRequests) {
+		return token{}, err // it is a real token, whose holder Nomad has failed to name
+	}
+	return t, listErr
 }
 
 // undescribed is readToken for what Nomad has no token for: a workload identity,
 // no token on an old server, or a wrong one. Only the last may not list namespaces.
-func undescribed(ctx context.Context, caller upstream.Caller) (token, error) {
+func undescribed(ctx context.Context, caller upstream.Caller, workload pipeline.Caller) (token, error) {
 	switch _, err := caller.Read(ctx, "/v1/namespaces"); {
 	case client.Status(err) == http.StatusForbidden:
 		return token{invalid: true}, nil
@@ -90,8 +95,7 @@ func undescribed(ctx context.Context, caller upstream.Caller) (token, error) {
 	case caller.Secret() == "":
 		return token{Caller: pipeline.Caller{Name: "Anonymous Token", AccessorID: "anonymous", Type: "client", Policies: []string{"anonymous"}}}, nil
 	}
-	holder, _ := workloadOf(caller.Secret())
-	return token{Caller: holder}, nil
+	return token{Caller: workload}, nil
 }
 
 // workloadOf reads the claims of a workload identity. It checks no signature, so
