@@ -268,6 +268,15 @@ func TestAProxyThatTidiesPathsLetsNoJobPast(t *testing.T) {
 	}
 }
 
+func TestAProxyThatTidiesMethodsLetsNoRequestPast(t *testing.T) {
+	url := start(t, newNomad(t), admission.Config{})
+	for _, route := range []string{"scale", "dispatch", "revert", "periodic/force"} {
+		if status, reply := call(t, "put", url+"/v1/job/j/"+route, "{}"); status != http.StatusMethodNotAllowed {
+			t.Errorf("%s: %d %s", route, status, reply)
+		}
+	}
+}
+
 func TestARevertBringsItsTokensButNotInTheSource(t *testing.T) {
 	nomad := newNomad(t)
 	sent := keeping(nomad)

@@ -3,7 +3,6 @@ package gateway
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"net/http"
 
 	nomad "github.com/hashicorp/nomad/api"
@@ -126,15 +125,15 @@ func findVersions(history string, unread error, ask nomad.JobRevertRequest) (cur
 	}
 	switch version := current.Get("Version").Uint(); {
 	case client.Status(unread) == http.StatusNotFound:
-		err = fmt.Errorf("job %q not found; check the id and the namespace", ask.JobID)
+		err = api.Errorf(http.StatusInternalServerError, "job %q not found; check the id and the namespace", ask.JobID)
 	case unread != nil:
 		err = asReply(unread)
 	case !target.Exists():
-		err = fmt.Errorf("job %q has no version %d; its history lists those that Nomad keeps", ask.JobID, ask.JobVersion)
+		err = api.Errorf(http.StatusInternalServerError, "job %q has no version %d; its history lists those that Nomad keeps", ask.JobID, ask.JobVersion)
 	case ask.JobVersion == version:
-		err = fmt.Errorf("job %q is at version %d already", ask.JobID, version)
+		err = api.Errorf(http.StatusInternalServerError, "job %q is at version %d already", ask.JobID, version)
 	case ask.EnforcePriorVersion != nil && *ask.EnforcePriorVersion != version:
-		err = fmt.Errorf("job %q is at version %d, not at version %d as the request requires", ask.JobID, version, *ask.EnforcePriorVersion)
+		err = api.Errorf(http.StatusInternalServerError, "job %q is at version %d, not at version %d as the request requires", ask.JobID, version, *ask.EnforcePriorVersion)
 	}
 	return current, target, err
 }

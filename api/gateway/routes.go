@@ -84,8 +84,11 @@ func (g *Gateway) Fallback(w http.ResponseWriter, r *http.Request) error {
 		http.Redirect(w, r, (&url.URL{Path: clean, RawQuery: r.URL.RawQuery}).String(), http.StatusTemporaryRedirect)
 		return nil
 	}
-	if carriesJob(r.URL.Path) && writes(r) {
-		if err := refuseStowaway(w, r); err != nil && !g.warnOnly {
+	if method := strings.ToUpper(r.Method); carriesJob(r.URL.Path) && !g.warnOnly && (method == http.MethodPut || method == http.MethodPost) {
+		if method != r.Method { // as with a path, a proxy might tidy it
+			return api.Errorf(http.StatusMethodNotAllowed, "there is no method %q; write %s", r.Method, method)
+		}
+		if err := refuseStowaway(w, r); err != nil {
 			return err
 		}
 	}
@@ -95,10 +98,6 @@ func (g *Gateway) Fallback(w http.ResponseWriter, r *http.Request) error {
 // carriesJob reports whether a job may be sent to a path.
 func carriesJob(route string) bool {
 	return route == "/v1/jobs" || route == "/v1/validate/job" || strings.HasPrefix(route, "/v1/job/")
-}
-
-func writes(r *http.Request) bool {
-	return strings.EqualFold(r.Method, http.MethodPut) || strings.EqualFold(r.Method, http.MethodPost)
 }
 
 // A job's other routes take a few fields, and anyone may call them.
