@@ -200,6 +200,10 @@ func TestOlderServers(t *testing.T) {
 			w.addNodes(map[string]node{"a1": slot("a"), "a2": slot("a")})
 			w.submit(batch("j", `parallel { on_failure = "restart" }`, group("a", forever, small), group("b", "sleep 1; false", small, retried)))
 			w.awaitJob("j", "a:stopped@a? a:stopped@a? b:failed@a? b:failed@a?")
+
+			const likeARoute = "team/services"
+			w.submit(batch(likeARoute, byHost, group("a", "true", small), group("b", "true", small)))
+			w.awaitJob(likeARoute, "a:complete@a? b:complete@a?")
 		})
 	}
 	t.Run("1.6.3 has no locks", func(t *testing.T) {

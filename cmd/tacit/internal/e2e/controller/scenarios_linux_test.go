@@ -24,7 +24,13 @@ func fleet() map[string]node {
 	for name, load := range map[string]node{
 		"a1": {inputs: []string{"x", "y", "z"}, containers: 10}, "a2": {inputs: []string{"x"}, containers: 4}, "a3": {inputs: []string{"x"}, containers: 2},
 	} {
-		load.labels = nodes[name].labels
+		var inputs []string
+		for i := range scenarios {
+			for _, input := range load.inputs {
+				inputs = append(inputs, fmt.Sprintf("s%d-%s", i, input))
+			}
+		}
+		load.labels, load.inputs = nodes[name].labels, inputs
 		nodes[name] = load
 	}
 	for _, name := range []string{"m1", "n1"} {
@@ -43,7 +49,7 @@ func fleet() map[string]node {
 	return nodes
 }
 
-// stage is the world as one scenario sees it: only its nodes, with its classes.
+// stage is the world as one scenario sees it: only its nodes, with its classes and inputs.
 type stage struct {
 	*world
 
@@ -58,6 +64,12 @@ func (s stage) needs(classes string, more ...string) string {
 		list = append(list, fmt.Sprintf("%q", strings.TrimSuffix(class, name)+s.prefix+name))
 	}
 	return fmt.Sprintf("runner {\nclasses = [%s]\n%s\n}", strings.Join(list, ", "), strings.Join(more, "\n"))
+}
+
+// inputs returns a runner block's list of inputs. Nodes keep those of work that has
+// run, so no two scenarios share one.
+func (s stage) inputs(names ...string) string {
+	return `inputs = ["` + s.prefix + strings.Join(names, `", "`+s.prefix) + `"]`
 }
 
 // members returns the groups a, b and so on, each with the classes that it needs.
@@ -82,7 +94,7 @@ func (s stage) lone(name, classes string, strategy ...string) string {
 	if strategy == nil {
 		strategy = []string{"random"}
 	}
-	return s.run(name, group("a", forever, small, s.needs(classes, `inputs = ["x", "y", "z"]`, `strategy = ["`+strings.Join(strategy, `", "`)+`"]`)))
+	return s.run(name, group("a", forever, small, s.needs(classes, s.inputs("x", "y", "z"), `strategy = ["`+strings.Join(strategy, `", "`)+`"]`)))
 }
 
 // chooses checks which node a chain of strategies picks.
@@ -246,8 +258,8 @@ var scenarios = []struct {
 		s.awaitReason(s.lone("full", "", "limit-active-containers"), "limit-active-containers on 1 node")
 	}},
 	{"work goes where its inputs were fetched", map[string]string{"a4": "", "b1": "", "b2": "first", "k1": "", "k2": ""}, func(s stage) {
-		s.awaitJob(s.run("fetch", group("a", "true", small, s.needs("first", `inputs = ["repo"]`))), "a:complete@b2")
-		job := s.run("build", group("a", forever, small, s.needs("", `inputs = ["repo"]`)))
+		s.awaitJob(s.run("fetch", group("a", "true", small, s.needs("first", s.inputs("repo")))), "a:complete@b2")
+		job := s.run("build", group("a", forever, small, s.needs("", s.inputs("repo"))))
 		s.awaitJob(job, "a:running@b2")
 		s.awaitText(func() string { return s.tacit("alloc", "status", "-verbose", s.allocations(job)[0].ID) }, "Decided by volume-locality")
 	}},
