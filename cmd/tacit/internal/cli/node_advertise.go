@@ -15,6 +15,7 @@ import (
 	"github.com/tacit/tacit/api/client"
 	"github.com/tacit/tacit/cmd/tacit/internal/advertise"
 	"github.com/tacit/tacit/cmd/tacit/internal/console"
+	"github.com/tacit/tacit/cmd/tacit/internal/view"
 )
 
 // localClient is where a stock Nomad client listens.
@@ -66,21 +67,14 @@ func runAdvertise(ctx context.Context, cmd *cli.Command) error {
 	for _, advert := range survey.Unknown {
 		warnf(cmd, "%s", advertise.Doubt(advert))
 	}
-	var changes advertise.Changes
-	if !cmd.Bool("dry-run") {
-		if changes, err = advertiser.Publish(ctx, survey); err != nil {
-			return err
-		}
+	if cmd.Bool("dry-run") {
+		return present(cmd, survey.Meta, func(v view.View) { printMetaBlock(v.Printer, survey) })
 	}
-	switch {
-	case cmd.Bool("json"):
-		return printJSON(cmd, survey.Meta)
-	case cmd.Bool("dry-run"):
-		printMetaBlock(stdout(cmd), survey)
-	default:
-		printMetaChanges(stdout(cmd), survey, changes)
+	changes, err := advertiser.Publish(ctx, survey)
+	if err != nil {
+		return err
 	}
-	return nil
+	return present(cmd, survey.Meta, func(v view.View) { printMetaChanges(v.Printer, survey, changes) })
 }
 
 func newAdvertiser(cmd *cli.Command) (*advertise.Advertiser, error) {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 
 	"github.com/urfave/cli/v3"
+
+	"github.com/tacit/tacit/cmd/tacit/internal/view"
 )
 
 const snapshotPath = "/v1/tacit/snapshot"
@@ -94,9 +96,5 @@ func restoreSnapshot(ctx context.Context, cmd *cli.Command) error {
 }
 
 func reportSnapshot(cmd *cli.Command, what, path string) error {
-	if cmd.Bool("json") {
-		return printJSON(cmd, struct{ File string }{path})
-	}
-	stdout(cmd).Linef("%s %s", what, path)
-	return nil
+	return present(cmd, struct{ File string }{path}, func(v view.View) { v.Linef("%s %s", what, path) })
 }

@@ -55,6 +55,17 @@ func present(cmd *cli.Command, result any, layout func(view.View)) error {
 	return nil
 }
 
+// conclude presents the answer of a check, and fails if all is not well.
+func conclude(cmd *cli.Command, answer any, well bool, layout func(view.View)) error {
+	if err := present(cmd, answer, layout); err != nil {
+		return exit(exitUsage, err)
+	}
+	if !well {
+		return exit(exitFailure, nil)
+	}
+	return nil
+}
+
 func printTemplate(cmd *cli.Command, result any) error {
 	var text strings.Builder
 	t, err := template.New("-t").Parse(cmd.String("t"))

@@ -57,16 +57,16 @@ func runPolicyTests(ctx context.Context, cmd *cli.Command) error {
 	if len(results) == 0 {
 		return exit(exitUsage, errors.New(`there is no test to run; add a block such as test "NAME" { job = "FILE" }, or check -run`))
 	}
-	return conclude(cmd, results, failed == 0, func(out *console.Printer, results []policytest.Result) {
+	return conclude(cmd, results, failed == 0, func(out view.View) {
 		for _, result := range results {
-			printPolicyTest(out, result, cmd.Bool("verbose"))
+			printPolicyTest(out, result)
 		}
 		out.Blank()
 		out.Linef("%d passed, %d failed.", len(results)-failed, failed)
 	})
 }
 
-func printPolicyTest(out *console.Printer, result policytest.Result, verbose bool) {
+func printPolicyTest(out view.View, result policytest.Result) {
 	verdict := console.Green("PASS")
 	if !result.Passed {
 		verdict = console.Red("FAIL")
@@ -75,7 +75,7 @@ func printPolicyTest(out *console.Printer, result policytest.Result, verbose boo
 	for _, failure := range result.Failures {
 		out.Indented().Linef("%s: %s.", result.Job, failure)
 	}
-	if verbose || !result.Passed {
-		view.View{Printer: out.Indented()}.Diagnostics(result.Job, result.Diagnostics)
+	if out.Verbose || !result.Passed {
+		out.Indented().Diagnostics(result.Job, result.Diagnostics)
 	}
 }

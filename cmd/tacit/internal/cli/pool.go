@@ -1,17 +1,14 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/tacit/tacit/api/wire"
-	"github.com/tacit/tacit/cmd/tacit/internal/console"
+	"github.com/tacit/tacit/cmd/tacit/internal/view"
 )
 
 func poolCommand() *cli.Command {
@@ -47,15 +44,7 @@ func poolStatus(ctx context.Context, cmd *cli.Command) error {
 			return err
 		}
 	}
-	switch {
-	case cmd.Bool("json"):
-		return printJSON(cmd, status)
-	case len(status.Providers) == 0:
-		stdout(cmd).Linef("No pools. They are provider and pool blocks in the server's configuration.")
-	default:
-		printPools(stdout(cmd), status, name != "")
-	}
-	return nil
+	return present(cmd, status, func(v view.View) { v.Pools(status, name != "") })
 }
 
 func narrowToPool(status *wire.Pools, name string) error {
@@ -68,33 +57,4 @@ func narrowToPool(status *wire.Pools, name string) error {
 		}
 	}
 	return fmt.Errorf("there is no pool %q%s", name, suggestion(name, names))
-}
-
-func printPools(out *console.Printer, status *wire.Pools, withRunners bool) {
-	var providers, pools, runners []console.Row
-	for _, p := range status.Providers {
-		limit := "none"
-		if p.Cap != nil {
-			limit = strconv.Itoa(*p.Cap)
-		}
-		providers = append(providers, console.Row{p.Name, limit, p.Runners, console.Red(cmp.Or(p.Error, "-"))})
-	}
-	for _, p := range status.Pools {
-		pools = append(pools, console.Row{
-			p.Name, p.Provider, cmp.Or(p.Owner, "-"), p.Priority, p.Min, p.Max, p.Demand, p.Target,
-			p.Running, p.Starting, p.Stopping, p.Borrowed, console.Yellow(cmp.Or(p.Reason, "-")),
-		})
-		for _, r := range p.Runners {
-			runners = append(runners, console.Row{r.Name, r.ID, r.State, time.Since(r.Created).Round(time.Second)})
-		}
-	}
-	out.Table([]string{"Provider", "Cap", "Runners", "Error"}, providers)
-	out.Blank()
-	out.Table([]string{
-		"Pool", "Provider", "Owner", "Priority", "Min", "Max", "Demand", "Target", "Running", "Starting", "Stopping", "Borrowed", "Waiting",
-	}, pools)
-	if withRunners && len(runners) > 0 {
-		out.Blank()
-		out.Table([]string{"Runner", "Node ID", "State", "Age"}, runners)
-	}
 }

@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 
 	"github.com/urfave/cli/v3"
+
+	"github.com/tacit/tacit/cmd/tacit/internal/view"
 )
 
 // version is stamped into a release by the linker's -X flag.
@@ -33,11 +35,7 @@ func versionCommand() *cli.Command {
 			if err := wantArgs(cmd, 0, 0); err != nil {
 				return err
 			}
-			if cmd.Bool("json") {
-				return printJSON(cmd, struct{ Version, Go, Platform string }{Version(), runtime.Version(), platform})
-			}
-			printVersion(cmd)
-			return nil
+			return present(cmd, struct{ Version, Go, Platform string }{Version(), runtime.Version(), platform}, func(view.View) { printVersion(cmd) })
 		},
 	}
 }
