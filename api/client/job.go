@@ -9,6 +9,7 @@ import (
 	nomad "github.com/hashicorp/nomad/api"
 
 	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/wire"
 )
 
 // RegisterOptions are the choices that go with a registration.
@@ -45,15 +46,9 @@ type Registration struct {
 	ImplicitChanges     []spec.Change `json:",omitempty"`
 }
 
-// Plan is what registering a job would do.
-type Plan struct {
-	nomad.JobPlanResponse
-
-	// Both are nil if the server is plain Nomad.
-	ImplicitConstraints []spec.Constraint
-	ImplicitChanges     []spec.Change `json:",omitempty"`
-	Feasibility         []spec.Feasibility
-}
+// Plan is what registering a job would do. From plain Nomad, its ImplicitConstraints
+// and Feasibility are nil.
+type Plan wire.PlanResponse
 
 // History is a job's versions, newest first. Diffs[i], when asked for, leads
 // from Versions[i+1] to Versions[i].
@@ -165,4 +160,9 @@ func (c *Client) JobDeployment(ctx context.Context, id string) (*nomad.Deploymen
 	var deployment *nomad.Deployment
 	err := c.Get(ctx, jobPath(id)+"/deployment", &deployment)
 	return deployment, err
+}
+
+// Implicit reads what admission gave a stored job. Plain Nomad has no such route.
+func (c *Client) Implicit(ctx context.Context, id string) (*wire.Implicit, error) {
+	return get[wire.Implicit](ctx, c, "/v1/tacit/implicit?job="+url.QueryEscape(id))
 }

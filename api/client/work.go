@@ -7,6 +7,7 @@ import (
 	nomad "github.com/hashicorp/nomad/api"
 
 	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/api/wire"
 )
 
 // Allocation reads an allocation.
@@ -27,4 +28,9 @@ func (c *Client) EvaluationAllocations(ctx context.Context, id string) ([]*nomad
 // Deployment reads a deployment.
 func (c *Client) Deployment(ctx context.Context, id string) (*nomad.Deployment, error) {
 	return get[nomad.Deployment](ctx, c, "/v1/deployment/"+url.PathEscape(id))
+}
+
+// Pools returns the embedded server's providers and pools.
+func (c *Client) Pools(ctx context.Context) (*wire.Pools, error) {
+	return get[wire.Pools](ctx, c, "/v1/tacit/pools")
 }

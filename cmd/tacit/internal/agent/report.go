@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	nomad "github.com/hashicorp/nomad/api"
+
 	"github.com/tacit/tacit/api/client"
 	"github.com/tacit/tacit/api/wire"
 )
@@ -80,6 +82,61 @@ func (a *allocation) report(ctx context.Context) error {
 	}
 	a.acknowledge(revision)
 	return nil
+}
+
+// status returns what to tell the server, and whether it has yet to hear it.
+func (a *allocation) status() (status wire.AllocationStatus, revision int, due bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.revision == a.reported {
+		return status, 0, false
+	}
+	status = wire.AllocationStatus{ClientStatus: nomad.AllocClientStatusPending, TaskStates: map[string]*nomad.TaskState{}}
+	for name, t := range a.record.Tasks {
+		state := t.TaskState
+		state.Events = slices.Clone(state.Events)
+		status.TaskStates[name] = &state
+		if !t.StartedAt.IsZero() {
+			status.ClientStatus, status.ClientDescription = nomad.AllocClientStatusRunning, "Tasks are running"
+		}
+	}
+	if a.record.Outcome != "" {
+		status.ClientStatus, status.ClientDescription = a.record.Outcome, a.record.Description
+	}
+	return status, a.revision, true
+}
+
+func (a *allocation) acknowledge(revision int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.reported = revision; revision == a.revision && a.record.Outcome != "" && !a.record.Reported {
+		a.record.Reported = true
+		_ = a.save() // at worst it is reported again
+	}
+}
+
+// remind repeats the outcome for a server that still lists the allocation, as
+// one that was restored from a snapshot does.
+func (a *allocation) remind() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.record.Reported {
+		a.revision++
+		a.agent.announce()
+	}
+}
+
+// settled reports whether the allocation has ended and the server knows.
+func (a *allocation) settled() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.record.Reported
+}
+
+func (a *allocation) streams() []*stream {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.logs
 }
 
 func (a *allocation) sendLogs(ctx context.Context) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	nomad "github.com/hashicorp/nomad/api"
 	"github.com/urfave/cli/v3"
 
 	"github.com/tacit/tacit/admission/spec"
@@ -39,15 +41,10 @@ func allocLogsCommand() *cli.Command {
 }
 
 func allocLogs(ctx context.Context, cmd *cli.Command) error {
-	if err := wantArgs(cmd, 1, 2); err != nil {
+	if err := notBoth(cmd, [][2]string{{"stdout", "stderr"}, {"n", "c"}}); err != nil {
 		return err
 	}
-	for _, pair := range [][2]string{{"stdout", "stderr"}, {"n", "c"}} {
-		if cmd.IsSet(pair[0]) && cmd.IsSet(pair[1]) {
-			return usageErrorf(cmd, "give -%s or -%s, not both", pair[0], pair[1])
-		}
-	}
-	c, err := newClient(cmd)
+	c, err := clientWithArgs(cmd, 1, 2)
 	if err != nil {
 		return err
 	}
@@ -109,12 +106,7 @@ func findLogged(ctx context.Context, c *client.Client, id string, isJob bool) (*
 	if len(allocs) == 0 {
 		return nil, fmt.Errorf(`job %q has no allocation; "tacit job status" says why`, *job.ID)
 	}
-	newest := allocs[0]
-	for _, alloc := range allocs {
-		if alloc.CreateIndex > newest.CreateIndex {
-			newest = alloc
-		}
-	}
+	newest := slices.MaxFunc(allocs, func(a, b *nomad.AllocationListStub) int { return cmp.Compare(a.CreateIndex, b.CreateIndex) })
 	return c.Allocation(ctx, newest.ID)
 }
 
@@ -154,5 +146,6 @@ func tailSize(ctx context.Context, cmd *cli.Command, c *client.Client, query cli
 	defer logs.Close()
 	end, err := io.ReadAll(logs)
 	lines := slices.Collect(bytes.Lines(end))
-	return new(len(slices.Concat(lines[uint(len(lines))-min(cmd.Uint("n"), uint(len(lines))):]...))), err
+	wanted := int(min(cmd.Uint("n"), uint(len(lines))))
+	return new(len(slices.Concat(lines[len(lines)-wanted:]...))), err
 }

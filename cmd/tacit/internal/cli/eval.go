@@ -49,13 +49,13 @@ func evalStatus(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	examples := map[string]*spec.Allocation{}
+	firsts := map[string]*spec.Allocation{} // of each group
 	for _, stub := range placed {
-		if cmd.Bool("verbose") && examples[stub.TaskGroup] == nil {
-			if examples[stub.TaskGroup], err = c.Allocation(ctx, stub.ID); err != nil {
+		if cmd.Bool("verbose") && firsts[stub.TaskGroup] == nil {
+			if firsts[stub.TaskGroup], err = c.Allocation(ctx, stub.ID); err != nil {
 				return err
 			}
 		}
 	}
-	return present(cmd, eval, func(v view.View) { v.Evaluation(eval, placed, examples) })
+	return present(cmd, eval, func(v view.View) { v.Evaluation(eval, placed, firsts) })
 }

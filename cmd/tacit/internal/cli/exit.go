@@ -115,6 +115,16 @@ func wantArgs(cmd *cli.Command, least, most int) error {
 	return nil
 }
 
+// notBoth refuses a command line that sets both flags of a pair.
+func notBoth(cmd *cli.Command, pairs [][2]string) error {
+	for _, pair := range pairs {
+		if cmd.IsSet(pair[0]) && cmd.IsSet(pair[1]) {
+			return usageErrorf(cmd, "give -%s or -%s, not both", pair[0], pair[1])
+		}
+	}
+	return nil
+}
+
 func flagError(_ context.Context, cmd *cli.Command, err error, _ bool) error {
 	name, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
 	if !unknown {

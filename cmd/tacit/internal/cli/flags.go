@@ -71,6 +71,10 @@ func clientConfig(cmd *cli.Command) client.Config {
 // newClient returns a client for the server that the flags name.
 func newClient(cmd *cli.Command) (*client.Client, error) { return client.New(clientConfig(cmd)) }
 
+func defaultNamespaceFlag() cli.Flag {
+	return connectionFlag("namespace", "NAMESPACE", "the `NAME` of the namespace of a job that names none")
+}
+
 func jsonFlag() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON"} }
 
 func templateFlag() cli.Flag {
@@ -99,9 +103,14 @@ func nodesFlag() cli.Flag {
 // clientAndID returns a client, and the id or prefix that is the command's one
 // argument.
 func clientAndID(cmd *cli.Command) (*client.Client, string, error) {
-	if err := wantArgs(cmd, 1, 1); err != nil {
-		return nil, "", err
-	}
-	c, err := newClient(cmd)
+	c, err := clientWithArgs(cmd, 1, 1)
 	return c, cmd.Args().First(), err
+}
+
+// clientWithArgs returns a client, if the command has from least to most arguments.
+func clientWithArgs(cmd *cli.Command, least, most int) (*client.Client, error) {
+	if err := wantArgs(cmd, least, most); err != nil {
+		return nil, err
+	}
+	return newClient(cmd)
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/client"
-	"github.com/tacit/tacit/cmd/tacit/internal/follow"
+	"github.com/tacit/tacit/api/work"
 )
 
 func jobRunCommand() *cli.Command {
@@ -83,7 +83,7 @@ func runJob(ctx context.Context, cmd *cli.Command) error {
 		m.out.Changes(reply.ImplicitChanges)
 		m.out.Blank()
 	}
-	var result *follow.Result
+	var result *work.Result
 	if cmd.Bool("wait") {
 		result, err = m.wait(ctx, spec.Value(file.Job.ID), reply)
 	} else if err = m.follow(ctx, reply.EvalID); err == nil {
@@ -92,7 +92,7 @@ func runJob(ctx context.Context, cmd *cli.Command) error {
 	return m.finish(struct {
 		*client.Registration
 		progress
-		Result *follow.Result `json:",omitempty"`
+		Result *work.Result `json:",omitempty"`
 	}{reply, m.progress, result}, err)
 }
 

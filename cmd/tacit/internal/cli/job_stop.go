@@ -38,10 +38,7 @@ func jobStopCommand() *cli.Command {
 // stopJobs stops none until it has found them all, so a slip of the hand does
 // not leave the work half done.
 func stopJobs(ctx context.Context, cmd *cli.Command) error {
-	if err := wantArgs(cmd, 1, math.MaxInt); err != nil {
-		return err
-	}
-	c, err := newClient(cmd)
+	c, err := clientWithArgs(cmd, 1, math.MaxInt)
 	if err != nil {
 		return err
 	}

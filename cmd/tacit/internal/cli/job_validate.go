@@ -44,7 +44,7 @@ func jobValidateCommand() *cli.Command {
 			verboseFlag("list every constraint, and every failure of every node"),
 			&cli.BoolFlag{Name: "json", Usage: "print one JSON report a line; short for -format json"},
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "print in `FORMAT`: text, json, github or sarif"},
-			connectionFlag("namespace", "NAMESPACE", "the `NAME` of the namespace of a job that names none"),
+			defaultNamespaceFlag(),
 			&cli.StringFlag{Name: "address", Category: connectionFlags, Usage: "with -remote, the server's `URL` (default: $TACIT_ADDR, $NOMAD_ADDR or " + client.DefaultAddress + ")"},
 		), credentialFlags()...),
 		Action: validate,

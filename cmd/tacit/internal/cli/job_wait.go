@@ -4,15 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 
 	nomad "github.com/hashicorp/nomad/api"
 	"github.com/urfave/cli/v3"
 
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/client"
+	"github.com/tacit/tacit/api/work"
 	"github.com/tacit/tacit/cmd/tacit/internal/follow"
 )
 
@@ -32,22 +30,15 @@ func checkWait(cmd *cli.Command, job *spec.Job) error {
 	return nil
 }
 
-// interrupts returns a context that Ctrl-C or SIGTERM ends. A second one ends the process.
-func interrupts(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	return ctx, stop
-}
-
 // wait follows a registered job until its work has ended, or ctx has.
-func (m *monitor) wait(ctx context.Context, id string, reply *client.Registration) (*follow.Result, error) {
+func (m *monitor) wait(ctx context.Context, id string, reply *client.Registration) (*work.Result, error) {
 	stdout, stderr := follow.NewOutput(m.cmd.Root().Writer), follow.NewOutput(m.cmd.Root().ErrWriter)
 	if m.cmd.Bool("json") {
 		stdout = stderr
 	}
 	job := follow.Job{Client: m.client, ID: id, Since: reply.JobModifyIndex, Stdout: stdout, Stderr: stderr, News: m.out}
 
-	var result follow.Result
+	var result work.Result
 	err := m.follow(ctx, reply.EvalID)
 	eval := spec.Value(m.Evaluation)
 	if job.Evaluated = eval.CreateIndex; eval.Status != nomad.EvalStatusFailed { // unplaced work and a lost reply are waited out

@@ -29,35 +29,30 @@ func jobspecFlags(own ...cli.Flag) []cli.Flag {
 }
 
 // readingFlags reads the flags of jobspecFlags, and the namespace.
-func readingFlags(cmd *cli.Command) (r project.Reading, err error) {
+func readingFlags(cmd *cli.Command) (r project.Reading, _ error) {
 	if name := cmd.String("namespace"); name != nomad.AllNamespacesNamespace {
 		r.Namespace = name
 	}
-	r.Options, err = parseOptions(cmd)
-	return r, err
-}
-
-func parseOptions(cmd *cli.Command) (hcl.Options, error) {
-	opts := hcl.Options{
+	r.Options = hcl.Options{
 		Vars: cmd.StringSlice("var"), Env: os.Environ(), Lenient: !cmd.Bool("hcl2-strict"),
 		Workspace: cmd.String("workspace"), Files: true,
 	}
-	for _, setting := range opts.Vars {
+	for _, setting := range r.Vars {
 		if name, _, ok := strings.Cut(setting, "="); !ok || name == "" {
-			return opts, usageErrorf(cmd, "-var takes NAME=VALUE, not %q", setting)
+			return r, usageErrorf(cmd, "-var takes NAME=VALUE, not %q", setting)
 		}
 	}
 	if err := stdinOnce(cmd); err != nil {
-		return opts, err
+		return r, err
 	}
 	for _, path := range cmd.StringSlice("var-file") {
 		data, err := input.Read(path, input.MaxJobspec)
 		if err != nil {
-			return opts, exit(exitUsage, err)
+			return r, exit(exitUsage, err)
 		}
-		opts.VarFiles = append(opts.VarFiles, hcl.Source{Name: input.Name(path), Data: data})
+		r.VarFiles = append(r.VarFiles, hcl.Source{Name: input.Name(path), Data: data})
 	}
-	return opts, nil
+	return r, nil
 }
 
 // stdinOnce refuses a command line whose second reader would find nothing.

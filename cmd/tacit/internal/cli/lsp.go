@@ -27,7 +27,7 @@ func lspCommand() *cli.Command {
 			nodesFlag(),
 			configFlag(),
 			targetFlag(),
-			connectionFlag("namespace", "NAMESPACE", "the `NAME` of the namespace of a job that names none"),
+			defaultNamespaceFlag(),
 			&cli.BoolFlag{Name: "stdio", Hidden: true}, // some editors add it
 		), credentialFlags()...),
 		Action: serveEditor,

@@ -5,8 +5,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/tacit/tacit/admission/spec"
-	"github.com/tacit/tacit/cmd/tacit/internal/inventory"
 	"github.com/tacit/tacit/cmd/tacit/internal/view"
 )
 
@@ -33,10 +31,7 @@ func nodeCommand() *cli.Command {
 }
 
 func nodeStatus(ctx context.Context, cmd *cli.Command) error {
-	if err := wantArgs(cmd, 0, 1); err != nil {
-		return err
-	}
-	c, err := newClient(cmd)
+	c, err := clientWithArgs(cmd, 0, 1)
 	if err != nil {
 		return err
 	}
@@ -59,10 +54,7 @@ func nodeStatus(ctx context.Context, cmd *cli.Command) error {
 }
 
 func exportNodes(ctx context.Context, cmd *cli.Command) error {
-	if err := wantArgs(cmd, 0, 0); err != nil {
-		return err
-	}
-	c, err := newClient(cmd)
+	c, err := clientWithArgs(cmd, 0, 0)
 	if err != nil {
 		return err
 	}
@@ -71,10 +63,4 @@ func exportNodes(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 	return printJSON(cmd, nodes)
-}
-
-// loadNodes reads the nodes of a SRC. A URL is called with the command's
-// credential flags, if it has them.
-func loadNodes(ctx context.Context, cmd *cli.Command, source string) ([]*spec.Node, error) {
-	return inventory.Load(ctx, source, clientConfig(cmd))
 }

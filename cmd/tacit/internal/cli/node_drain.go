@@ -79,13 +79,11 @@ func drainNode(ctx context.Context, cmd *cli.Command) error {
 
 // drainSpec returns the drain that the flags ask for, or nil to end one.
 func drainSpec(cmd *cli.Command) (*nomad.DrainSpec, error) {
-	for _, pair := range [][2]string{
+	if err := notBoth(cmd, [][2]string{
 		{"deadline", "no-deadline"}, {"deadline", "force"}, {"no-deadline", "force"},
 		{"disable", "enable"}, {"disable", "deadline"}, {"disable", "no-deadline"}, {"disable", "force"}, {"disable", "ignore-system"},
-	} {
-		if cmd.IsSet(pair[0]) && cmd.IsSet(pair[1]) {
-			return nil, usageErrorf(cmd, "give -%s or -%s, not both", pair[0], pair[1])
-		}
+	}); err != nil {
+		return nil, err
 	}
 	drain := &nomad.DrainSpec{Deadline: cmd.Duration("deadline"), IgnoreSystemJobs: cmd.Bool("ignore-system")}
 	switch {
@@ -118,7 +116,7 @@ func (m *monitor) drain(ctx context.Context, node *spec.Node, drain *nomad.Drain
 		}
 		done = now.DrainStrategy == nil
 		if done && spec.Value(now.LastDrain).Status == nomad.DrainStatusCanceled {
-			return false, errDrainCancelled
+			return false, errors.New("it was cancelled")
 		}
 		for _, a := range allocs {
 			live := !a.ClientTerminalStatus()
@@ -136,5 +134,3 @@ func (m *monitor) drain(ctx context.Context, node *spec.Node, drain *nomad.Drain
 	m.out.Linef("==> Node %q is drained, and takes no work until \"tacit node drain -disable\"", node.Name)
 	return nil
 }
-
-var errDrainCancelled = errors.New("it was cancelled")

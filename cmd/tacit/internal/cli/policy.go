@@ -1,67 +1,81 @@
 package cli
 
 import (
-	"cmp"
 	"context"
-	"slices"
+	"errors"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/tacit/tacit/admission/capability"
-	"github.com/tacit/tacit/admission/feasible"
-	"github.com/tacit/tacit/admission/spec"
-	"github.com/tacit/tacit/cmd/tacit/internal/config"
+	"github.com/tacit/tacit/api/pipeline"
+	"github.com/tacit/tacit/cmd/tacit/internal/console"
+	"github.com/tacit/tacit/cmd/tacit/internal/policytest"
+	"github.com/tacit/tacit/cmd/tacit/internal/view"
 )
 
-// loadCatalogue returns the catalogue by which -config, or else the project, judges jobs.
-func loadCatalogue(cmd *cli.Command) (*capability.Catalogue, error) {
-	p, err := findProject()
-	if err != nil {
-		return nil, err
+func policyCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "policy",
+		Usage: "Work on the operator's rules",
+		Commands: []*cli.Command{{
+			Name:  "test",
+			Usage: "Run the test blocks of a configuration",
+			Description: "Exits 0 if every test passes, 1 if one fails, and 2 if the configuration is faulty or has\n" +
+				"no test. The configuration's hooks and image checks run too.\n\n" +
+				examples("tacit policy test -config fixtures/policy", "tacit policy test -config policy -run latest"),
+			Flags: []cli.Flag{
+				configFlag(), &cli.StringFlag{Name: "run", Usage: "run only the tests whose names contain `TEXT`"},
+				jsonFlag(), verboseFlag("show the findings of tests that pass too"),
+			},
+			Action: runPolicyTests,
+		}},
 	}
-	policy, _, err := projectPolicy(cmd, p, onRequest)
-	if err != nil {
-		return nil, err
-	}
-	catalogue := cmp.Or(policy.Admission.Catalogue, capability.Builtin())
-	if policy.Admission.Advertised {
-		return catalogue.Advertised(), nil
-	}
-	return catalogue, nil
 }
 
-// loadConfig reads a configuration, and prints its warnings.
-func loadConfig(cmd *cli.Command, paths []string) (*config.Config, error) {
-	loaded, err := config.Load(paths...)
+func runPolicyTests(ctx context.Context, cmd *cli.Command) error {
+	if err := wantArgs(cmd, 0, 0); err != nil {
+		return err
+	}
+	if !cmd.IsSet("config") {
+		return usageErrorf(cmd, "name the policy with -config")
+	}
+	loaded, err := loadConfig(cmd, cmd.StringSlice("config"))
 	if err != nil {
-		return nil, exit(exitUsage, err)
+		return err
 	}
-	for _, warning := range loaded.Warnings {
-		warnf(cmd, "%s", warning)
+	var results []policytest.Result
+	p, failed := pipeline.New(loaded.Policy, nil), 0
+	for _, test := range loaded.Tests {
+		if !strings.Contains(test.Name, cmd.String("run")) {
+			continue
+		}
+		result := policytest.Run(ctx, p, test)
+		if results = append(results, result); !result.Passed {
+			failed++
+		}
 	}
-	return loaded, nil
+	if len(results) == 0 {
+		return exit(exitUsage, errors.New(`there is no test to run; add a block such as test "NAME" { job = "FILE" }, or check -run`))
+	}
+	return conclude(cmd, results, failed == 0, func(out view.View) {
+		for _, result := range results {
+			printPolicyTest(out, result)
+		}
+		out.Blank()
+		out.Linef("%d passed, %d failed.", len(results)-failed, failed)
+	})
 }
 
-// loadIndex indexes the nodes of -nodes; without it, the index is nil.
-func loadIndex(ctx context.Context, cmd *cli.Command) (*feasible.Index, error) {
-	if !cmd.IsSet("nodes") {
-		return nil, nil
+func printPolicyTest(out view.View, result policytest.Result) {
+	verdict := console.Green("PASS")
+	if !result.Passed {
+		verdict = console.Red("FAIL")
 	}
-	if cmd.String("nodes") == "" { // an unset shell variable must not switch the check off
-		return nil, usageErrorf(cmd, "-nodes is empty; give it a file, a folder or a URL")
+	out.Linef("%s  %s", verdict, result.Name)
+	for _, failure := range result.Failures {
+		out.Indented().Linef("%s: %s.", result.Job, failure)
 	}
-	nodes, err := loadNodes(ctx, cmd, cmd.String("nodes"))
-	if err != nil {
-		return nil, exit(exitUsage, err)
+	if out.Verbose || !result.Passed {
+		out.Indented().Diagnostics(result.Job, result.Diagnostics)
 	}
-	return indexFor(cmd, nodes), nil
-}
-
-// indexFor indexes nodes as the server that places work on them reads them.
-func indexFor(cmd *cli.Command, nodes []*spec.Node) *feasible.Index {
-	hasAgent := slices.ContainsFunc(nodes, func(n *spec.Node) bool { return n != nil && n.Attributes[spec.AttrAgent] != "" })
-	if target := cmd.String("target"); target == "embedded" || target == "" && hasAgent {
-		return feasible.NewIndex(nodes...)
-	}
-	return feasible.NewNomadIndex(nodes...)
 }

@@ -27,10 +27,7 @@ func poolCommand() *cli.Command {
 }
 
 func poolStatus(ctx context.Context, cmd *cli.Command) error {
-	if err := wantArgs(cmd, 0, 1); err != nil {
-		return err
-	}
-	c, err := newClient(cmd)
+	c, err := clientWithArgs(cmd, 0, 1)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/tacit/tacit/api"
 	"github.com/tacit/tacit/api/embedded"
 	"github.com/tacit/tacit/cmd/tacit/internal/config"
+	"github.com/tacit/tacit/cmd/tacit/internal/inventory"
 )
 
 func dataDirFlag() cli.Flag {
@@ -39,22 +41,19 @@ func strategyFlag() cli.Flag {
 type embeddedBackend struct {
 	*embedded.Server
 
-	host      *server
+	log       *slog.Logger
 	temporary string // a data directory to remove, or ""
 }
 
 func (s *server) openEmbedded(ctx context.Context) (backend, error) {
-	b := &embeddedBackend{host: s}
+	b := &embeddedBackend{log: s.log}
 	opts := embedded.Options{
-		Settings: b.settings(s.config), DataDir: s.cmd.String("data-dir"), Intake: s.intake, Metrics: s.metrics, Logger: s.log,
+		Settings: s.config.Embedded, DataDir: s.cmd.String("data-dir"), Intake: s.intake, Metrics: s.metrics, Logger: s.log,
 		URL: s.listener.URL(),
-	}
-	if err := placement.ValidateChain(opts.Placement.Strategy); err != nil {
-		return nil, usageErrorf(s.cmd, "-placement-strategy: %v", err)
 	}
 	var err error
 	if s.cmd.IsSet("nodes") {
-		if opts.Nodes, err = loadNodes(ctx, s.cmd, s.cmd.String("nodes")); err != nil {
+		if opts.Nodes, err = inventory.Load(ctx, s.cmd.String("nodes"), clientConfig(s.cmd)); err != nil {
 			return nil, exit(exitUsage, err)
 		}
 	}
@@ -72,16 +71,9 @@ func (s *server) openEmbedded(ctx context.Context) (backend, error) {
 	return b, nil
 }
 
-// settings are the configuration's, but for what a flag says.
-func (b *embeddedBackend) settings(cfg *config.Config) embedded.Settings {
-	settings := cfg.Embedded
-	settings.Placement.Strategy = strategies(b.host.cmd, settings.Placement)
-	return settings
-}
-
 func (b *embeddedBackend) Reload(cfg *config.Config) {
-	if err := b.Server.Reload(b.settings(cfg)); err != nil {
-		b.host.log.Error("waiting work is not yet decided again", "error", err)
+	if err := b.Server.Reload(cfg.Embedded); err != nil {
+		b.log.Error("waiting work is not yet decided again", "error", err)
 	}
 }
 

@@ -52,7 +52,6 @@ func (s *server) controllerSettings(cfg *config.Config) *gateway.Controller {
 		return nil
 	}
 	settings := &gateway.Controller{Placement: cfg.Embedded.Placement, Pools: cfg.Embedded.Pools, Dir: filepath.Join(s.cmd.String("data-dir"), "providers")}
-	settings.Placement.Strategy = strategies(s.cmd, settings.Placement)
 	if !s.cmd.IsSet("data-dir") { // the next leader on this machine must find the same folder
 		home, _ := os.UserCacheDir()
 		settings.Dir = filepath.Join(cmp.Or(home, "."), "tacit", "providers")

@@ -24,21 +24,6 @@ func (s *server) reloadOn(ctx context.Context, signals <-chan os.Signal, b backe
 	}
 }
 
-// loadConfig reads -config, and logs its warnings.
-func (s *server) loadConfig() (*config.Config, error) {
-	loaded, err := config.Load(s.cmd.StringSlice("config")...)
-	if err != nil {
-		return nil, err
-	}
-	for _, warning := range loaded.Warnings {
-		s.log.Warn("doubtful configuration", "warning", warning.String())
-	}
-	for _, warning := range unusedSettings(s.cmd, loaded) {
-		s.log.Warn("unused configuration", "warning", warning)
-	}
-	return loaded, s.readyPolicy(loaded)
-}
-
 // reload checks everything before it changes anything.
 func (s *server) reload(b backend) error {
 	next, err := s.loadConfig()

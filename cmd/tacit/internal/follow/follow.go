@@ -67,16 +67,16 @@ type stream struct {
 }
 
 // Wait returns when the job's work has ended. If ctx ends first, it may be called again.
-func (j *Job) Wait(ctx context.Context) (Result, error) {
+func (j *Job) Wait(ctx context.Context) (work.Result, error) {
 	heard, alive := time.Now(), time.Now()
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		switch now, err := j.look(ctx); {
 		case ctx.Err() != nil:
-			return Result{}, ctx.Err()
+			return work.Result{}, ctx.Err()
 		case client.Status(err) == http.StatusNotFound:
-			return Result{ExitCode: 1, Reason: "it was purged"}, nil
+			return work.Result{ExitCode: 1, Reason: "it was purged"}, nil
 		case err != nil && (!transient(err) || time.Since(heard) > patience):
-			return Result{}, fmt.Errorf("the job was submitted, but following it failed: %w", err)
+			return work.Result{}, fmt.Errorf("the job was submitted, but following it failed: %w", err)
 		case err == nil:
 			changed := j.note(now)
 			if len(changed) > 0 {
@@ -88,7 +88,7 @@ func (j *Job) Wait(ctx context.Context) (Result, error) {
 			if heard = time.Now(); !now.over() {
 				alive = heard
 			} else if result := now.result(j.Since); len(j.streams) == 0 && (!mayRestart(now, result) || time.Since(alive) > restartGrace) {
-				if !slices.ContainsFunc(now.allocs, func(a *nomad.AllocationListStub) bool { return a.ModifyIndex >= j.Evaluated }) && len(now.allocs) > 0 {
+				if now.predates(j.Evaluated) {
 					j.News.Linef("==> Nothing ran this time: the job's tasks are unchanged, so this is their earlier result")
 				}
 				return result, nil
@@ -106,7 +106,7 @@ func transient(err error) bool {
 	return status == 0 || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
 }
 
-func mayRestart(now snapshot, result Result) bool {
+func mayRestart(now snapshot, result work.Result) bool {
 	block, _ := now.job.Parallel() // admission has refused a malformed one
 	return block != nil && result.ExitCode != 0 && !spec.Value(now.job.Stop)
 }

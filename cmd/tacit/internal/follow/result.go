@@ -10,9 +10,6 @@ import (
 	"github.com/tacit/tacit/api/work"
 )
 
-// Result is how a job's work ended.
-type Result = work.Result
-
 // snapshot is a job as it stands.
 type snapshot struct {
 	job    *spec.Job
@@ -26,6 +23,11 @@ func ended(a *nomad.AllocationListStub) bool { return work.Ended(a.ClientStatus)
 func (s snapshot) over() bool {
 	return spec.Value(s.job.Status) == "dead" && (!s.open || spec.Value(s.job.Stop)) &&
 		!slices.ContainsFunc(s.allocs, func(a *nomad.AllocationListStub) bool { return !ended(a) })
+}
+
+// predates reports whether there is work, and none of it has changed since an index.
+func (s snapshot) predates(index uint64) bool {
+	return len(s.allocs) > 0 && !slices.ContainsFunc(s.allocs, func(a *nomad.AllocationListStub) bool { return a.ModifyIndex >= index })
 }
 
 // latest returns the last attempt at each allocation that the job calls for, and
@@ -46,7 +48,7 @@ func (s snapshot) latest() (attempts []*nomad.AllocationListStub, whole bool) {
 }
 
 // result judges a job that is over.
-func (s snapshot) result(since uint64) Result {
+func (s snapshot) result(since uint64) work.Result {
 	attempts, whole := s.latest()
 	own := slices.DeleteFunc(slices.Clone(attempts), func(a *nomad.AllocationListStub) bool {
 		return a.CreateIndex < since && spec.Value(s.job.Stop) // it may be of the version before
@@ -54,5 +56,5 @@ func (s snapshot) result(since uint64) Result {
 	if result := work.ResultOf(own); result.ExitCode != 0 || whole && len(own) == len(attempts) {
 		return result
 	}
-	return Result{ExitCode: 1, Reason: "it ended before all of its work had run"}
+	return work.Result{ExitCode: 1, Reason: "it ended before all of its work had run"}
 }

@@ -6,14 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-
-	"github.com/tacit/tacit/api/wire"
 )
-
-// Pools returns the embedded server's providers and pools.
-func (c *Client) Pools(ctx context.Context) (*wire.Pools, error) {
-	return get[wire.Pools](ctx, c, "/v1/tacit/pools")
-}
 
 // LogQuery names some of a task's output.
 type LogQuery struct {

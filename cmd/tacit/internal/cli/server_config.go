@@ -10,12 +10,56 @@ import (
 
 	"github.com/tacit/tacit/admission/placement"
 	"github.com/tacit/tacit/cmd/tacit/internal/config"
+	"github.com/tacit/tacit/cmd/tacit/internal/decisionlog"
 )
+
+// loadConfig reads -config, lets -placement-strategy win over it, and logs its warnings.
+func (s *server) loadConfig() (*config.Config, error) {
+	loaded, err := config.Load(s.cmd.StringSlice("config")...)
+	if err != nil {
+		return nil, err
+	}
+	if s.cmd.IsSet("placement-strategy") {
+		if loaded.Embedded.Placement.Strategy, err = strategies(s.cmd); err != nil {
+			return nil, err
+		}
+	}
+	for _, warning := range loaded.Warnings {
+		s.log.Warn("doubtful configuration", "warning", warning.String())
+	}
+	for _, warning := range unusedSettings(s.cmd, loaded) {
+		s.log.Warn("unused configuration", "warning", warning)
+	}
+	return loaded, s.readyPolicy(loaded)
+}
+
+// strategies returns the chain of -placement-strategy.
+func strategies(cmd *cli.Command) (chain []string, _ error) {
+	for name := range strings.SplitSeq(strings.Join(cmd.StringSlice("placement-strategy"), ","), ",") {
+		chain = append(chain, strings.TrimSpace(name))
+	}
+	if err := placement.ValidateChain(chain); err != nil {
+		return nil, usageErrorf(cmd, "-placement-strategy: %v", err)
+	}
+	return chain, nil
+}
+
+// readyPolicy checks that this machine can carry out a policy, and gives it its log.
+func (s *server) readyPolicy(loaded *config.Config) error {
+	err := loaded.CheckOutside()
+	if err != nil || loaded.DecisionLog == "" {
+		return err
+	}
+	if s.decisions == nil {
+		s.decisions = decisionlog.New(s.log, s.metrics)
+	}
+	loaded.Policy.Log, err = s.decisions.To(loaded.DecisionLog)
+	return err
+}
 
 // unusedSettings says which parts of a configuration have no effect on this server.
 func unusedSettings(cmd *cli.Command, cfg *config.Config) (warnings []string) {
 	settings := cfg.Embedded
-	settings.Placement.Strategy = strategies(cmd, settings.Placement)
 	if !isGateway(cmd) {
 		return idleLimits(settings.Placement)
 	}
@@ -32,17 +76,6 @@ func unusedSettings(cmd *cli.Command, cfg *config.Config) (warnings []string) {
 	ignored("placement", !reflect.ValueOf(settings.Placement).IsZero(), nomadPlaces)
 	ignored("pools", settings.Pools.Balancer != "", nomadPlaces)
 	return warnings
-}
-
-// strategies returns the server's default chain, which the flag gives if it is set.
-func strategies(cmd *cli.Command, settings placement.Settings) (chain []string) {
-	if !cmd.IsSet("placement-strategy") {
-		return settings.Strategy
-	}
-	for name := range strings.SplitSeq(strings.Join(cmd.StringSlice("placement-strategy"), ","), ",") {
-		chain = append(chain, strings.TrimSpace(name))
-	}
-	return chain
 }
 
 // idleLimits names each limit whose strategy is not in the server's chain.

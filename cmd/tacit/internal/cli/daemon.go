@@ -1,7 +1,11 @@
 package cli
 
 import (
+	"context"
 	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/urfave/cli/v3"
 )
@@ -25,4 +29,11 @@ func newLogger(cmd *cli.Command) (*slog.Logger, error) {
 		return slog.New(slog.NewJSONHandler(cmd.Root().ErrWriter, options)), nil
 	}
 	return slog.New(slog.NewTextHandler(cmd.Root().ErrWriter, options)), nil
+}
+
+// interrupts returns a context that Ctrl-C or SIGTERM ends. A second one ends the process.
+func interrupts(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }
