@@ -144,7 +144,7 @@ func (g *Gateway) soften(req *request, diags spec.Diagnostics) spec.Diagnostics 
 	return diags
 }
 
-// additions names the constraints that are the gateway's to write, and then the changes.
+// additions names the constraints that are the gateway's to write, and the changes.
 func additions(constraints []spec.Constraint, changes []spec.Change) (names []string) {
 	for _, c := range constraints {
 		if !c.Native {

@@ -62,9 +62,9 @@ func (o *Outlook) serving(job *spec.Job, implicit []spec.Constraint, group strin
 	return found
 }
 
-// Explain adds to the decisions of a job that waits what its pools are doing.
-// The job has its defaults.
-func (o *Outlook) Explain(job *spec.Job, implicit []spec.Constraint, decisions []spec.Decision) {
+// Explain adds to the decisions of a job that waits what its pools are doing, and
+// reports whether there was anything to add. The job has its defaults.
+func (o *Outlook) Explain(job *spec.Job, implicit []spec.Constraint, decisions []spec.Decision) (added bool) {
 	for i, d := range decisions {
 		if d.Wait == nil {
 			continue
@@ -78,13 +78,14 @@ func (o *Outlook) Explain(job *spec.Job, implicit []spec.Constraint, decisions [
 			if p.Reason == "" {
 				continue
 			}
-			wait.Detail = fmt.Sprintf("pool %q: %s; %s", p.Name, p.Reason, wait.Detail)
+			wait.Detail, added = fmt.Sprintf("pool %q: %s; %s", p.Name, p.Reason, wait.Detail), true
 			if d.Feasible == 0 {
 				wait.Cause = spec.NoRunner
 			}
 		}
 		decisions[i].Wait = &wait
 	}
+	return added
 }
 
 // together counts the allocations that must have a node before any of a group starts.

@@ -23,22 +23,27 @@ func (c *Controller) Why(ctx context.Context, key Key, index uint64) []spec.Deci
 	}
 	v, groups := j.version, j.progress()
 	decisions, _ := c.why(j, groups)
-	managed := len(decisions)
+	var native []spec.Decision // Nomad's evaluation tells of these, unless a pool has more to say
 	for _, g := range groups {
 		if g.is(binding.Open) && g.stuck {
 			fit := c.fleet.Index().Explain(feasible.NeedsOf(v.spec, g.Group, v.implicit), false)
-			wait := &spec.Wait{Cause: spec.NoRoom, Detail: nomadHasNone}
+			wait := &spec.Wait{Cause: spec.NoRoom, Detail: "Nomad has found no node for it"}
 			if fit.Feasible == 0 {
 				wait.Cause = spec.NoMatch
 			}
-			decisions = append(decisions, spec.Decision{Group: g.Name, Nodes: fit.Nodes, Feasible: fit.Feasible, Wait: wait})
+			native = append(native, spec.Decision{Group: g.Name, Nodes: fit.Nodes, Feasible: fit.Feasible, Wait: wait})
 		}
 	}
 	c.mu.Unlock()
 
-	c.Outlook(ctx).Explain(v.spec, v.implicit, decisions)
-	native := slices.DeleteFunc(decisions[managed:], func(d spec.Decision) bool { return d.Wait.Detail == nomadHasNone })
-	return decisions[:managed+len(native)]
+	outlook := c.Outlook(ctx)
+	outlook.Explain(v.spec, v.implicit, decisions)
+	for one := range slices.Chunk(native, 1) {
+		if outlook.Explain(v.spec, v.implicit, one) {
+			decisions = append(decisions, one...)
+		}
+	}
+	return decisions
 }
 
 // catchUp waits a moment for the mirror to hear of a job's first evaluation, which
@@ -66,8 +71,6 @@ func (c *Controller) catchUp(ctx context.Context, key Key, index uint64) {
 		}
 	}
 }
-
-const nomadHasNone = "Nomad has found no node for it"
 
 // why explains the groups that wait for the controller, and reports whether a
 // leader would write a new version now.

@@ -96,7 +96,7 @@ func (c Caller) do(ctx context.Context, method, path string, body []byte) (*http
 	if err != nil {
 		return nil, err
 	}
-	req.URL.RawQuery = c.Scope(req.URL.Query()).Encode()
+	req.URL.RawQuery = c.scope(req.URL.Query()).Encode()
 	for _, name := range credentialHeaders {
 		req.Header[name] = c.header[name]
 	}
@@ -112,8 +112,8 @@ func (c Caller) do(ctx context.Context, method, path string, body []byte) (*http
 	return resp, nil
 }
 
-// Scope adds the caller's namespace and region to a query, and returns it.
-func (c Caller) Scope(query url.Values) url.Values {
+// scope adds the caller's namespace and region to a query, and returns it.
+func (c Caller) scope(query url.Values) url.Values {
 	if c.Namespace != "" {
 		query.Set("namespace", c.Namespace)
 	}

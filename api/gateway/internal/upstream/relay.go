@@ -60,7 +60,7 @@ func (n *Nomad) RelayWrite(w http.ResponseWriter, r *http.Request, edit Edit, fa
 // caller's namespace and region.
 func (c Caller) Request(r *http.Request, body []byte) *http.Request {
 	r = r.Clone(r.Context())
-	r.URL.RawQuery = c.Scope(r.URL.Query()).Encode()
+	r.URL.RawQuery = c.scope(r.URL.Query()).Encode()
 	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	r.Body, _ = r.GetBody()
 	r.ContentLength, r.TransferEncoding = int64(len(body)), nil
