@@ -3,6 +3,7 @@ package templates
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -52,8 +53,22 @@ func (t Text) Words() iter.Seq[string] {
 				}
 				previous = word
 			}
+			text = strings.TrimPrefix(text, right)
 		}
 	}
+}
+
+// MayCall reports whether the template calls a function that is wanted. Where a
+// delimiter could be part of a token, as "-" or "$$" can, only a parser finds the
+// end of an action. Then any function's name in the text counts.
+func (t Text) MayCall(wanted func(name string) bool) bool {
+	for word := range t.Words() {
+		if wanted(word) {
+			return true
+		}
+	}
+	return strings.Trim(t.Left+t.Right, "{}[]<>()%#@!~^&|?;") != "" &&
+		slices.ContainsFunc(Names(), func(name string) bool { return wanted(name) && strings.Contains(t.Data, name) })
 }
 
 // nextWord cuts a comment, a string, a name or one other byte from the inside of
@@ -74,8 +89,9 @@ func nextWord(text string) (word, rest string) {
 		}
 		return text[:1], ""
 	}
+	isPath := text[0] == '.' || text[0] == '$' // a function's name ends at a dot, as in sprig_now.Year
 	end := strings.IndexFunc(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_.$", r)
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && (!isPath || r != '.' && r != '$')
 	})
 	if end < 0 {
 		return text, ""

@@ -26,12 +26,7 @@ func calls(args []cty.Value) (cty.Value, error) {
 	}
 	field := func(name string) string { return args[0].GetAttr(name).AsString() }
 	text := templates.Text{Data: field("data"), Left: field("left_delimiter"), Right: field("right_delimiter")}
-	for word := range text.Words() {
-		if pattern.MatchString(word) {
-			return cty.True, nil
-		}
-	}
-	return cty.False, nil
+	return cty.BoolVal(text.MayCall(pattern.MatchString)), nil
 }
 
 // scannedTemplate spares each of the many rules on functions its own scan.
