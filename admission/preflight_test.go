@@ -208,7 +208,7 @@ func TestPreflightStaysWithinItsBudget(t *testing.T) {
 	} {
 		job := flight{task: rendering("a")}.parse(t)
 		task := job.TaskGroups[0].Tasks[0]
-		task.Templates[0].EmbeddedTmpl, task.Config["command"] = &text, text
+		task.Templates[0].EmbeddedTmpl, task.Config["args"] = &text, []any{text}
 		diags := admission.NewChain(admission.Config{}).Admit(job).Diagnostics
 		if len(diags) == 0 || len(diags) > 110 || diags[len(diags)-1].Code != "preflight-incomplete" {
 			t.Errorf("%s: got %d findings, and none that says it gave up", name, len(diags))

@@ -266,6 +266,10 @@ var triggers = []struct {
 	{"docker-cpu-period", docker("cpu_hard_limit = true;cpu_cfs_period = 2000000"), refusal},
 	{"docker-memory-hard-limit", docker("memory_hard_limit = 100"), refusal},
 	{"docker-tmpfs-source", docker(`mount {;type = "tmpfs";source = "a";}`), refusal},
+	{"docker-container-path-as-source", docker(`volumes = ["${NOMAD_TASK_DIR}/a:/a"]`), "${attr.driver.docker.volumes.enabled} = true"},
+	{"docker-container-path-as-source", docker(`mount {;type = "bind";source = "${NOMAD_SECRETS_DIR}";target = "/a";}`), "${attr.driver.docker.volumes.enabled} = true"},
+	{"docker-seccomp-profile", docker(`security_opt = ["seccomp=local/a.json"]`), warning},
+	{"docker-command-line", docker(`command = "python app.py"`), warning},
 	{"docker-host-uts-hostname", docker(`uts_mode = "host";hostname = "h"`), refusal},
 	{"docker-pull-timeout", docker(`image_pull_timeout = "5"`), refusal},
 	{"docker-pull-timeout", config("docker", `image = "a:5000/b:7";image_pull_timeout = "5"`), warning},
@@ -312,7 +316,7 @@ func TestEachBuiltinRuleFires(t *testing.T) {
 func TestAdvertisingTurnsAWarningIntoAConstraint(t *testing.T) {
 	listed := capability.Builtin().Entries()
 	for _, c := range triggers {
-		warnsOnly := slices.Contains([]string{"qemu-signals", "qemu-exec", "exec2-exec", "podman-cgroups-v1", "docker-pull-timeout"}, c.rule)
+		warnsOnly := slices.Contains([]string{"qemu-signals", "qemu-exec", "exec2-exec", "podman-cgroups-v1", "docker-pull-timeout", "docker-seccomp-profile", "docker-command-line"}, c.rule)
 		if c.want != warning || warnsOnly {
 			continue
 		}

@@ -27,4 +27,6 @@ volume     = volume != null
 docker = (task.config.runtime != null || task.config.isolation != null || task.config.pids_limit != null ||
   task.config.ipc_mode != null || task.config.pid_mode != null || task.config.uts_mode != null || task.config.userns_mode != null ||
   task.config.cpu_cfs_period != null || task.config.memory_hard_limit != null || task.config.image_pull_timeout != null ||
+  mentions(task.config.volumes, "_DIR}") || mentions(task.config.mount, "_DIR}") || mentions(task.config.mounts, "_DIR}") ||
+  task.config.security_opt != null || task.driver == "docker" && mentions(task.config.command, " ") ||
 mentions(task.config, "tmpfs") || task.resources.device != null)

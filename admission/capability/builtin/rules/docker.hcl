@@ -98,6 +98,31 @@ driver "docker" {
     deny   = "The driver refuses that. Remove the source."
   }
 
+  rule "container-path-as-source" {
+    when = anytrue([
+      for source in concat(try(task.config.volumes, []), [for m in concat(try(task.config.mount, []), try(task.config.mounts, [])) : try(m.source, "")]) :
+      matches(source, "^[$][{]NOMAD_(TASK|ALLOC|SECRETS)_DIR[}]")
+    ])
+    reason = "mounts a source that starts with one of Nomad's folders"
+    warn   = "The variable gives the path inside the container, such as /local, and Docker looks for that on the host. Write local/, secrets/ or ../alloc/ in its place."
+    require {
+      attribute = "attr.driver.docker.volumes.enabled"
+      value     = "true"
+    }
+  }
+
+  rule "seccomp-profile" {
+    when   = task.config.security_opt != null && anytrue([for option in task.config.security_opt : matches(option, "^seccomp=([.]/)?(local/|secrets/|[$][{]NOMAD_(TASK|ALLOC|SECRETS)_DIR)")])
+    reason = "names a seccomp profile in its own folder"
+    warn   = "The driver does not look there, but opens the path on the host. Put the profile on the nodes, and give its whole path."
+  }
+
+  rule "command-line" {
+    when   = mentions(task.config.command, " ") && task.config.entrypoint == null && matches(task.config.command, "^[^ $%]+ ")
+    reason = "has a space in config.command"
+    warn   = "No shell reads it, so the task fails unless the image's entrypoint splits it. Put the arguments in args."
+  }
+
   rule "host-uts-hostname" {
     when   = task.config.uts_mode != null && task.config.uts_mode == "host" && task.config.hostname != null && matches(task.config.hostname, "^[^$%]")
     reason = "sets config.hostname together with uts_mode = \"host\""
