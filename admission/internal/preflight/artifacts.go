@@ -18,7 +18,7 @@ import (
 
 // checkArtifacts also notes the files that are there before any template is read.
 func (t *task) checkArtifacts() {
-	if t.DispatchPayload != nil {
+	if p := t.job.ParameterizedJob; t.DispatchPayload != nil && (t.job.Dispatched || p != nil && p.Payload != "forbidden") {
 		t.files.add(t.destination("local/"+t.DispatchPayload.File), false)
 	}
 	t.fetchedInto = make(set, len(t.Artifacts))

@@ -29,6 +29,15 @@ var (
 	archives    = []string{".bz2", ".gz", ".tar", ".tbz2", ".tgz", ".txz", ".tzst", ".xz", ".zip", ".zst"}
 )
 
+// examples have the form that the values of some names have on every client. A
+// name that ends in "_" is a prefix.
+var examples = [...]struct{ name, value string }{
+	{"NOMAD_ALLOC_ID", "5e7a0b1c-2d3f-4a5b-8c6d-7e8f9a0b1c2d"}, {"NOMAD_ALLOC_NAME", "j.g[0]"},
+	{"NOMAD_ADDR_", "1.2.3.4:8080"}, {"NOMAD_HOST_ADDR_", "1.2.3.4:8080"}, {"NOMAD_UPSTREAM_ADDR_", "1.2.3.4:8080"},
+	{"NOMAD_IP_", "1.2.3.4"}, {"NOMAD_HOST_IP_", "1.2.3.4"}, {"attr.unique.network.ip-address", "1.2.3.4"},
+	{"NOMAD_PORT_", "8080"}, {"NOMAD_HOST_PORT_", "8080"},
+}
+
 // driver is how a driver treats a task's environment, files and network.
 type driver struct {
 	Image      bool     // the task gets nothing of the client's environment

@@ -262,6 +262,26 @@ func (e *environment) fill(text string, inConfig bool) string {
 	return e.values.Plain(text)
 }
 
+// illustrate is fill, with an example for each reference of which only the form is
+// known. The result can be judged by its form, and must not be quoted.
+func (e *environment) illustrate(text string, inConfig bool) string {
+	text = e.fill(text, inConfig)
+	_, gaps := taskenv.Split(text)
+	for _, gap := range gaps[:min(len(gaps), maxExamples)] {
+		name := strings.Trim(gap, "${}")
+		for _, example := range examples {
+			if name == example.name || strings.HasSuffix(example.name, "_") && strings.HasPrefix(name, example.name) {
+				if presence, family := e.lookup(name); presence == onNode || presence == present && family != nil {
+					text = strings.Replace(text, taskenv.Gap(gap), example.value, 1)
+				}
+			}
+		}
+	}
+	return text
+}
+
+const maxExamples = 8 // in one text
+
 // hint explains why a name is missing, and offers a near one. Meant is that name
 // if it is surely the one.
 func (e *environment) hint(name string, family *Family) (hint, meant string) {

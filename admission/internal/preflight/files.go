@@ -54,6 +54,16 @@ func (f *files) fileAbove(file string) string {
 	return ""
 }
 
+// hasBelow reports whether something has been put in a folder.
+func (f *files) hasBelow(folder string) bool {
+	for file := range f.loose {
+		if strings.HasPrefix(file, loosely(folder)+"/") {
+			return true
+		}
+	}
+	return false
+}
+
 func isStockFolder(file string) bool {
 	return slices.Contains([]string{".", "local", "secrets", "tmp", "../alloc", "../alloc/data", "../alloc/logs", "../alloc/tmp"}, file)
 }

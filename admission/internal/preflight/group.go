@@ -3,6 +3,7 @@ package preflight
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	nomad "github.com/hashicorp/nomad/api"
@@ -47,6 +48,16 @@ func portLabels(networks []*nomad.NetworkResource) set {
 		labels[port.Label] = true
 	}
 	return labels
+}
+
+// hasNumberedPort reports whether a label, such as "80", could be a port's number too.
+func (g *group) hasNumberedPort() bool {
+	for label := range g.ports {
+		if _, err := strconv.Atoi(label); err == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // generatesPort reports whether a label may be one that a server adds for Connect.

@@ -47,8 +47,13 @@ func (t *task) checkPorts(joins, borrows bool) {
 	for i, port := range ports {
 		written, _ := port.(string)
 		label := t.fill(written, true)
-		if borrows || written == "" || t.group.ports[label] || t.group.generatesPort(label) || taskenv.HasGap(label) {
+		if borrows || written == "" || t.group.ports[label] || t.group.generatesPort(label) {
 			continue
+		}
+		if taskenv.HasGap(label) { // as when it is a port's number
+			if label = written; taskenv.HasGap(t.illustrate(written, true)) || t.group.hasNumberedPort() {
+				continue
+			}
 		}
 		f, outcome := finding{code: codeDriverPort, certain: !joins, path: t.option("ports").Index(i)}, "so the task would die at its start"
 		if joins {

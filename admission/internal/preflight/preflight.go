@@ -61,7 +61,7 @@ var summaries = map[string]string{
 	codeTemplateVariable:          "Template may wait for a variable",
 	codeDestination:               "Destination cannot be written",
 	codeMissingFile:               "Nothing puts the file there",
-	codeScriptStart:               "Script does not start with #!",
+	codeScriptStart:               "Script has no usable #! line",
 	codeArtifactChecksum:          "Artifact cannot be verified",
 	codeArtifactSource:            "Artifact cannot be fetched",
 	codeServicePort:               "Unknown port",
@@ -173,6 +173,11 @@ type finding struct {
 	path    spec.Path
 	span    spec.Span
 	fix     *spec.Fix
+}
+
+func (f finding) doubted() finding {
+	f.certain = false
+	return f
 }
 
 // full reports whether there is no room for a finding, which is then not worth making.

@@ -11,6 +11,10 @@ import (
 
 // checkProgram checks the file that the driver runs, if it lies in the task's folder.
 func (t *task) checkProgram() {
+	for _, mount := range t.VolumeMounts {
+		t.files.add(t.destination(spec.Value(mount.Destination)), true)
+	}
+	t.checkWorkDir()
 	program, _ := t.Config[t.driver.File].(string)
 	launched := t.driver.File == "command" // a jar or an image is opened only once the task has started
 	file, known := t.locate(program, true)
@@ -25,9 +29,6 @@ func (t *task) checkProgram() {
 	if !known || strings.Contains(file, " ") || !inOwnFolder(inTask) && !strings.HasPrefix(program, "./") {
 		return
 	}
-	for _, mount := range t.VolumeMounts {
-		t.files.add(t.destination(spec.Value(mount.Destination)), true)
-	}
 	if t.mayHave(inTask) || t.mayHave(path.Join("local", inTask)) {
 		return
 	}
@@ -35,6 +36,18 @@ func (t *task) checkProgram() {
 	t.report(finding{code: codeMissingFile, certain: launched && t.aloneInFolder() && !onHost, path: t.option(t.driver.File)},
 		"Task %q runs %.200q, but no artifact, template or dispatch payload of the task puts that file there.%s",
 		t.Name, program, spec.DidYouMean(inTask, written(t.files.exact)))
+}
+
+// checkWorkDir checks a work_dir in the task's folder. Only raw_exec does not make it.
+func (t *task) checkWorkDir() {
+	written, _ := t.Config["work_dir"].(string)
+	if t.Driver != "raw_exec" || !strings.HasPrefix(written, "${") {
+		return
+	}
+	if folder, known := t.locate(written, true); known && inOwnFolder(folder) && !isStockFolder(folder) && !t.mayHave(folder) && !t.files.hasBelow(folder) {
+		t.report(finding{code: codeMissingFile, certain: t.aloneInFolder(), path: t.option("work_dir")},
+			"Task %q starts in %.200q, but no artifact or template of the task makes that folder. Use ${NOMAD_TASK_DIR} itself.", t.Name, written)
+	}
 }
 
 // checkScript checks a command that one of the task's templates writes.
@@ -51,12 +64,22 @@ func (t *task) checkScript(file string) {
 			at = i
 		}
 	}
-	if opening == "" || opening == "#" || strings.HasPrefix(opening, "#!") || strings.HasPrefix(opening, "\x7fELF") {
+	if opening == "" || opening == "#" || strings.HasPrefix(opening, "\x7fELF") {
 		return
 	}
-	certain := t.Driver != "exec2" // which starts a command through other programs
-	t.report(finding{code: codeScriptStart, certain: certain, path: t.Path.Item("Templates", at).Field("EmbeddedTmpl"), span: spec.Span{Line: 1}},
-		`Task %q runs %.200q, but the template does not start with "#!", so the system cannot run it. Put a line such as #!/bin/sh first, with no space or blank line before it; <<-EOT removes a heredoc's indent.`, t.Name, file)
+	f := finding{code: codeScriptStart, path: t.Path.Item("Templates", at).Field("EmbeddedTmpl"), span: spec.Span{Line: 1}}
+	f.certain = t.Driver != "exec2" // which starts a command through other programs
+	line, _, _ := strings.Cut(opening, "\n")
+	interpreter, isScript := strings.CutPrefix(line, "#!")
+	switch interpreter = strings.TrimLeft(interpreter, " \t"); {
+	case !isScript:
+		t.report(f, `Task %q runs %.200q, but the template does not start with "#!", so the system cannot run it. Put a line such as #!/bin/sh first, with no space or blank line before it; <<-EOT removes a heredoc's indent.`, t.Name, file)
+	case strings.HasSuffix(interpreter, "\r"):
+		f.certain = f.certain && !strings.ContainsAny(interpreter, " \t") // otherwise an argument has it
+		t.report(f, "Task %q runs %.200q, whose first line ends in a carriage return, which the system takes for a part of the command. Save the text with Unix line endings.", t.Name, file)
+	case interpreter != "" && interpreter[0] != '/':
+		t.report(f.doubted(), "Task %q runs %.200q, whose first line names its interpreter without a leading slash, and the system searches no PATH for it. Write a whole path, such as #!/bin/sh.", t.Name, file)
+	}
 }
 
 // checkNulls looks for the one character that no process can be given. What a

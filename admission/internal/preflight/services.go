@@ -138,7 +138,7 @@ func (t *task) checkServiceName(f finding, name string) {
 		}
 	}
 	const longest = 63
-	certain, _ := taskenv.Split(t.fill(name, false))
+	certain, _ := taskenv.Split(t.illustrate(name, false))
 	if len(strings.Join(certain, "")) > longest || !dnsLabel().MatchString(strings.Join(certain, "x")) {
 		t.report(f, "The name %.120q of a service of task %q is no DNS label once its references are replaced. It may have at most 63 letters, digits and dashes, with no dash at either end.", name, t.Name)
 	}

@@ -8,6 +8,7 @@ import (
 
 	nomad "github.com/hashicorp/nomad/api"
 
+	"github.com/tacit/tacit/admission/internal/taskenv"
 	"github.com/tacit/tacit/admission/internal/templates"
 	"github.com/tacit/tacit/admission/spec"
 )
@@ -43,7 +44,7 @@ func (t *task) inspect(at spec.Path, template *nomad.Template) templates.Report 
 		t.files.anything = true
 		return templates.Report{Open: true}
 	}
-	report := templates.Inspect(text, templates.Options{Env: *template.Envvars, ErrorOnMissingKey: spec.Value(template.ErrMissingKey)})
+	report := templates.Inspect(text, templates.Options{Env: *template.Envvars, ErrorOnMissingKey: spec.Value(template.ErrMissingKey), Example: t.example})
 	for _, f := range report.Faults {
 		outcome := "would kill"
 		if !f.Certain {
@@ -60,6 +61,12 @@ func (t *task) inspect(at spec.Path, template *nomad.Template) templates.Report 
 		}
 	}
 	return report
+}
+
+// example returns what a template reads from a variable, as far as its form goes.
+func (t *task) example(name string) (string, bool) {
+	value := t.illustrate("${"+name+"}", false)
+	return value, !taskenv.HasGap(value) && !isComputed(value)
 }
 
 func (t *task) checkCall(f finding, call templates.Call) {
@@ -128,28 +135,29 @@ func (t *task) checkSource(template spec.Path, block *nomad.Template) {
 	}
 }
 
-func (f finding) doubted() finding {
-	f.certain = false
-	return f
-}
-
 func (t *task) checkDestinations() {
-	destinations := make([]string, len(t.Templates))
+	at := func(i int) finding {
+		return finding{code: codeDestination, certain: true, path: t.Path.Item("Templates", i).Field("DestPath")}
+	}
+	destinations, first := make([]string, len(t.Templates)), map[string]string{}
 	for i, template := range t.Templates {
-		destinations[i] = t.destination(*template.DestPath)
-		t.files.add(destinations[i], false)
+		file := t.destination(*template.DestPath)
+		if other, taken := first[file]; !taken {
+			first[file] = *template.DestPath
+		} else if file != "" && other != *template.DestPath { // a server refuses one spelling twice
+			t.report(at(i).doubted(), "Two templates of task %q write %.200q, and either may win. Give each a file of its own.", t.Name, file)
+		}
+		destinations[i] = file
+		t.files.add(file, false)
 	}
 	for i, file := range destinations {
-		f := finding{code: codeDestination, certain: true}
-		if isStockFolder(file) {
-			f.path = t.Path.Item("Templates", i).Field("DestPath")
-			t.report(f, `A template of task %q would be written over a folder. Name a file, such as "local/app.conf".`, t.Name)
-		} else if t.fetchedInto[file] {
-			f.path = t.Path.Item("Templates", i).Field("DestPath")
-			t.report(f, `A template of task %q would be written over %.200q, which an artifact makes a folder. Name another file, or give the artifact mode = "file".`, t.Name, file)
-		} else if above := t.files.fileAbove(file); above != "" {
-			f.path = t.Path.Item("Templates", i).Field("DestPath")
-			t.report(f, "A template of task %q would be written below %.200q, which is a file. Move one of them.", t.Name, above)
+		switch above := t.files.fileAbove(file); {
+		case isStockFolder(file):
+			t.report(at(i), `A template of task %q would be written over a folder. Name a file, such as "local/app.conf".`, t.Name)
+		case t.fetchedInto[file]:
+			t.report(at(i), `A template of task %q would be written over %.200q, which an artifact makes a folder. Name another file, or give the artifact mode = "file".`, t.Name, file)
+		case above != "":
+			t.report(at(i), "A template of task %q would be written below %.200q, which is a file. Move one of them.", t.Name, above)
 		}
 	}
 }

@@ -23,7 +23,8 @@ type Function struct {
 	params   []parameter
 	required int
 	variadic bool // the last parameter repeats
-	together bool // the optional parameters are all given, or none
+	together bool // the optional parameters come first, and are all given or none
+	fails    bool // that is what it is for
 	result   kind
 }
 
@@ -110,13 +111,18 @@ func newFunction(name, signature string) *Function {
 		}
 	}
 	for word := range strings.FieldsSeq(rest) {
-		if source, ok := strings.CutPrefix(word, "reads:"); ok {
+		switch source, reads := strings.CutPrefix(word, "reads:"); {
+		case reads:
 			f.Reads = Source(source)
-		} else if word == "together" {
+		case word == "together":
 			f.together = true
-		} else if word == "denied" {
+		case word == "denied":
 			f.Denied = true
-		} else if f.result = results[word]; f.result == unknown {
+		case word == "fails":
+			f.fails = true
+		case results[word] != unknown:
+			f.result = results[word]
+		default:
 			panic(fmt.Sprintf("%s: unknown kind of result %q", name, word))
 		}
 	}
@@ -127,19 +133,30 @@ func (f *Function) takes(n int) bool {
 	return n == f.required || n == len(f.params) || n > f.required && !f.together && (f.variadic || n < len(f.params))
 }
 
+// parameter returns that of the i-th of so many arguments.
+func (f *Function) parameter(i, given int) parameter {
+	if f.together {
+		i += len(f.params) - given
+	}
+	return f.params[min(i, len(f.params)-1)]
+}
+
 // arity says how many arguments the function takes.
 func (f *Function) arity() string {
-	count := fmt.Sprint(f.required)
 	switch {
 	case f.variadic:
-		count = "at least " + count
+		return "at least " + arguments(f.required)
 	case f.together:
 		return fmt.Sprintf("%d or %d arguments", f.required, len(f.params))
 	case len(f.params) > f.required:
 		return fmt.Sprintf("%d to %d arguments", f.required, len(f.params))
 	}
-	if f.required == 1 {
-		return count + " argument"
+	return arguments(f.required)
+}
+
+func arguments(n int) string {
+	if n == 1 {
+		return "1 argument"
 	}
-	return count + " arguments"
+	return fmt.Sprint(n, " arguments")
 }

@@ -50,8 +50,14 @@ type Report struct {
 	Open bool
 }
 
-// Options are the settings of a template block that bear on its text.
-type Options struct{ Env, ErrorOnMissingKey bool }
+// Options are what bears on a template's text.
+type Options struct {
+	Env, ErrorOnMissingKey bool // the block's settings
+
+	// Example, unless nil, gives the value of a variable of the task or, if only its
+	// form is known, one of that form.
+	Example func(name string) (string, bool)
+}
 
 // maxFaults is where the report on one template stops growing.
 const maxFaults = 10

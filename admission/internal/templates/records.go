@@ -12,9 +12,11 @@ import (
 func (k kind) fields() map[string]kind {
 	switch k {
 	case nomadVariable:
-		return map[string]kind{"Keys": unknown, "Values": unknown, "Tuples": unknown, "Metadata": unknown, "Parent": unknown, "ItemsMap": unknown}
+		return map[string]kind{"Keys": list, "Values": unknown, "Tuples": tuples, "Metadata": unknown, "Parent": unknown, "ItemsMap": unknown}
 	case item:
 		return map[string]kind{"Key": text, "Value": text, "String": text, "Metadata": unknown, "Parent": unknown, "MarshalJSON": unknown}
+	case tuple:
+		return map[string]kind{"K": text, "V": text}
 	case nomadService:
 		return map[string]kind{
 			"ID": text, "Name": text, "Node": text, "Address": text, "Port": integer, "Datacenter": text, "Tags": unknown, "JobID": text, "AllocID": text,
@@ -32,8 +34,12 @@ func (k kind) fields() map[string]kind {
 // element is the kind of what range or index takes from a value.
 func (k kind) element() kind {
 	switch k {
+	case list, stringMap:
+		return text
 	case nomadVariable:
 		return item
+	case tuples:
+		return tuple
 	case nomadServices:
 		return nomadService
 	case consulServices:
@@ -51,9 +57,9 @@ func (in *inspection) member(at parse.Node, of value, name string, r reach) valu
 		in.fails(r, at, "."+name, "reads .%.80s, but a client gives a template no data, and the block sets error_on_missing_key.%s", name, in.foreignHint())
 	case of.kind == nothing:
 		return of
-	case of.scalar():
+	case of.is(scalar):
 		in.fails(r, at, "."+name, "reads .%.80s of %s, which has no fields.", name, of)
-	case of.kind == nomadServices, of.kind == consulServices:
+	case of.is(sequence):
 		in.fails(r, at, "."+name, "reads .%.80s of %s. Go through the list with range.", name, of)
 	case in.tooEarly(at, of, r):
 	case of.kind == nomadVariable && !found:
@@ -66,11 +72,23 @@ func (in *inspection) member(at parse.Node, of value, name string, r reach) valu
 	return value{}
 }
 
+// scratchMethods has the number of arguments of each.
+var scratchMethods = map[string]int{"Get": 1, "Key": 1, "MapSet": 3, "MapSetX": 3, "MapValues": 1, "Set": 2, "SetX": 2}
+
+func (in *inspection) checkScratch(call *parse.ChainNode, given int, r reach) {
+	name := call.Field[0]
+	if wanted, found := scratchMethods[name]; !found {
+		in.fails(r, call, "."+name, "calls scratch.%.80s, which the scratch pad does not have.%s", name, spec.DidYouMean(name, maps.Keys(scratchMethods)))
+	} else if given != wanted {
+		in.fails(r, call, "."+name, "calls scratch.%s, which takes %s, with %d.", name, arguments(wanted), given)
+	}
+}
+
 // tooEarly reports a look inside fetched data that no condition guards. A client
 // runs a template once before it has fetched anything.
 func (in *inspection) tooEarly(at parse.Node, of value, r reach) bool {
 	switch {
-	case in.conditions > 0 || r != surely || of.element() == unknown:
+	case in.conditions > 0 || r != surely || !of.is(nomadVariable|services):
 		return false
 	case of.kind == nomadVariable:
 		in.fails(r, at, "", `reads from a Nomad variable, which is nil until the client has fetched it. Read it inside "with nomadVar".`)

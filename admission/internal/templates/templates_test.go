@@ -2,9 +2,11 @@ package templates
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
+	"text/template"
 
 	"github.com/tacit/tacit/admission/internal/tsv"
 )
@@ -112,5 +114,49 @@ func TestEveryRuleThatAFunctionNamesHasItsReleases(t *testing.T) {
 				t.Errorf("%s: rules.tsv lacks %q", row[0], row[2])
 			}
 		}
+	}
+}
+
+func TestCallsAreFoundWhateverTheDelimiters(t *testing.T) {
+	for text, want := range map[Text]bool{
+		{Data: `{{ sprig_now.Year }}`}:                                              true,
+		{Data: `{{ .sprig_now $sprig_now.sprig_now "sprig_now" }} sprig_now`}:       false,
+		{Data: `%% 1 %% it's %% sprig_now %% isn't`, Left: "%%", Right: "%%"}:       true,
+		{Data: `%% 1 %% sprig_now %% 2 %%`, Left: "%%", Right: "%%"}:                false,
+		{Data: `$$ $a := 1 $$ $$ $a$$ ' $$ sprig_now$$ '`, Left: "$$", Right: "$$"}: true,
+		{Data: `<- sprig_now -`, Left: "<", Right: "-"}:                             true,
+		{Data: `<- 1 -`, Left: "<", Right: "-"}:                                     false,
+	} {
+		if got := text.MayCall(func(name string) bool { return name == "sprig_now" }); got != want {
+			t.Errorf("%+v: got %t", text, got)
+		}
+	}
+}
+
+// Go's own functions need no client to judge them.
+func TestGosFunctionsFailWhereTheyAreSaidTo(t *testing.T) {
+	own := template.FuncMap{
+		"split":      strings.Split,
+		"parseInt":   func(string) int64 { return 1 },
+		"sprig_dict": func() map[string]any { return map[string]any{} },
+	}
+	operands := []string{`"ab"`, "0", "-1", "1.5", "2.0", "true", ".Absent", `(split "a" ",")`, `(parseInt "1")`, "(sprig_dict)"}
+	told, failing := 0, 0
+	for _, name := range strings.Fields("and call eq ge gt index le len lt ne not or printf slice") {
+		for _, a := range operands {
+			for _, b := range append(operands, "") {
+				data := fmt.Sprintf("{{ %s %s %s }}", name, a, b)
+				err := template.Must(template.New("").Funcs(own).Parse(data)).Execute(io.Discard, nil)
+				faults := Inspect(Text{Data: data}, Options{}).Faults
+				if err == nil && len(faults) > 0 {
+					t.Errorf("%s runs, but: %s", data, faults[0].Detail)
+				} else if err != nil {
+					failing, told = failing+1, told+len(faults)
+				}
+			}
+		}
+	}
+	if 100*told < 90*failing {
+		t.Errorf("%d of %d failing calls are told of", told, failing)
 	}
 }

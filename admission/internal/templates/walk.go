@@ -3,7 +3,6 @@ package templates
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"text/template/parse"
 )
 
@@ -83,7 +82,7 @@ func (in *inspection) branch(b *parse.BranchNode, dot value, r reach) {
 	case parse.NodeWith:
 		inner = subject
 	case parse.NodeRange:
-		if subject.kind == text || subject.kind == boolean || subject.kind == item {
+		if subject.is(text | boolean | item) {
 			in.fails(r, b, "range", "ranges over %s. It needs a list or a map, such as split gives.", subject)
 		}
 		inner, known = value{kind: subject.element()}, subject.kind == nothing
@@ -136,7 +135,10 @@ func (in *inspection) command(head parse.Node, args []parse.Node, piped []value,
 	case *parse.FieldNode:
 		return in.field(n, dot, n.Ident, args, dot, r)
 	case *parse.ChainNode:
-		return in.field(n, in.command(n.Node, nil, nil, dot, r), n.Field, args, dot, r)
+		if v = in.command(n.Node, nil, nil, dot, r); v.kind == scratch {
+			in.checkScratch(n, len(args)+len(piped), r)
+		}
+		return in.field(n, v, n.Field, args, dot, r)
 	case *parse.VariableNode:
 		if v = in.variable(n.Ident[0]); len(n.Ident) > 1 {
 			return in.field(n, v, n.Ident[1:], args, dot, r)
@@ -199,59 +201,25 @@ func (in *inspection) call(name *parse.IdentifierNode, nodes []parse.Node, piped
 		args = append(args, in.command(node, nil, nil, dot, r && reach(!lazy)))
 	}
 	args = append(args, piped...)
-	in.checkArguments(name, f, args, r)
+	if f.Name != "index" || len(args) > 1 { // without a key, it takes anything
+		in.checkArguments(name, f, args, r)
+	}
 
 	call := Call{Function: f, Certain: bool(r)}
 	if len(args) > 0 && args[0].literal {
-		call.Argument, call.Role = args[0].text, f.params[0].role
+		call.Argument, call.Role = args[0].text, f.parameter(0, len(args)).role
 	}
 	if f.Denied || f.Reads != "" || call.Role == NamesFile || call.Role == NamesVariable {
 		call.Span = in.span(name.Pos, f.Name)
 		in.Calls = append(in.Calls, call)
 	}
-	if f.result == never && r == surely {
+	switch {
+	case f.fails && r == surely:
 		in.fails(r, name, f.Name, "calls %s outside any condition.", f.Name)
-	}
-	if f.Name == "index" && len(args) == 2 && !in.tooEarly(name, args[0], r) {
+	case f.Name == "index" && len(args) == 2 && !in.tooEarly(name, args[0], r):
 		return value{kind: args[0].element()}
+	case f.Name == "env" || f.Name == "mustEnv":
+		return value{kind: f.result, env: call.Argument}
 	}
 	return value{kind: f.result}
 }
-
-func (in *inspection) checkArguments(name parse.Node, f *Function, args []value, r reach) {
-	for i, arg := range args {
-		p := f.params[min(i, len(f.params)-1)]
-		switch refused := p.refusal(arg); {
-		case refused != "":
-			in.fails(r, name, f.Name, "calls %s, whose argument %d must be %s, with %s.%s", f.Name, i+1, p.want, refused, in.convertHint(arg, p))
-		case p.role == compared && i == 1 && arg.numeric() && args[0].numeric():
-			if arg.kind != args[0].kind && arg.kind != number && args[0].kind != number {
-				in.fails(r, name, f.Name, "compares a whole number with a floating-point one. Make both the same, as by writing 1.0 for 1.")
-			}
-		case p.role == compared && i == 1 && arg.scalar() && args[0].scalar() && arg.kind != args[0].kind:
-			in.fails(r, name, f.Name, "compares %s with %s. Quote the one, or convert the other with parseInt or parseBool.", args[0], arg)
-		case p.role == compared && i == 1 && (arg.kind == item && args[0].scalar() || arg.scalar() && args[0].kind == item):
-			in.fails(r, name, f.Name, "compares %s with %s.%s", args[0], arg, itemHint)
-		case p.role == divisor && arg.literal && arg.text == "0" && args[1].literal && isDigits(args[1].text):
-			in.fails(r, name, f.Name, "divides by zero. The first argument of %s is the divisor.", f.Name)
-		}
-	}
-}
-
-const itemHint = " Add .Value to the item to get its text."
-
-func (in *inspection) convertHint(arg value, p parameter) string {
-	switch {
-	case arg.kind == item:
-		return itemHint
-	case arg.kind == anyList && !slices.Contains(p.refuses, list):
-		return " Convert it with sprig_toStrings."
-	case arg.kind == nothing:
-		return in.foreignHint()
-	case arg.kind == text && !arg.literal && !slices.Contains(p.refuses, number):
-		return " Convert it with parseInt."
-	}
-	return ""
-}
-
-func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }

@@ -120,7 +120,7 @@ code "reference-syntax" {
 }
 
 code "unwritable-destination" {
-  means   = "A template or an artifact would be written over a folder, or below a file."
+  means   = "A template or an artifact would be written over a folder, or below a file. It is a warning if two templates write one file."
   example = <<-EOT
     template {
       destination = "local/"
@@ -131,7 +131,7 @@ code "unwritable-destination" {
 }
 
 code "missing-file" {
-  means   = "A task runs a file in its own folder, but nothing puts the file there. No artifact, template or dispatch payload writes it. This is only a warning if another task or a sticky disk could supply the file."
+  means   = "A task runs a file in its own folder, or starts in a folder there, but nothing puts it there. No artifact, template or dispatch payload writes it. This is only a warning if another task or a sticky disk could supply the file."
   example = <<-EOT
     config {
       command = "local/run.sh"
@@ -141,7 +141,7 @@ code "missing-file" {
 }
 
 code "script-start" {
-  means   = "A task's command is a file that a template writes, and its first two characters are not #!. The system cannot run it: a client reports \"exec format error\"."
+  means   = "A task's command is a file that a template writes, and its first two characters are not #!. The system cannot run it: a client reports \"exec format error\". A first line that ends in a carriage return, or names its interpreter by a relative path, gives \"no such file or directory\"."
   example = <<-EOT
     config {
       command = "local/run.sh"
