@@ -22,10 +22,25 @@ var builtinFiles embed.FS
 func Builtin() *Catalogue { return builtin() }
 
 var builtin = sync.OnceValue(func() *Catalogue {
-	c := &Catalogue{drivers: make(map[string]func() *driver)}
+	c := &Catalogue{topics: sync.OnceValue(builtinTopics), drivers: make(map[string]func() *driver)}
 	for name, file := range embedded("builtin/drivers") {
 		c.drivers[name] = sync.OnceValue(func() *driver { return load(file).driver(name) })
 	}
+	go c.readAhead()
+	return c
+})
+
+// readAhead loads the topics that every job is held to. Meanwhile a command parses
+// its job and loads the job's drivers, which takes about as long.
+func (c *Catalogue) readAhead() {
+	for _, t := range c.topics() {
+		if t.when == nil {
+			t.rules()
+		}
+	}
+}
+
+func builtinTopics() (topics []topic) {
 	index, diags := parse("builtin/index.hcl").JustAttributes()
 	must(diags)
 	add := func(name string, rules func() *ruleSet) {
@@ -36,7 +51,7 @@ var builtin = sync.OnceValue(func() *Catalogue {
 			must(diags)
 			t.kind = slices.Max(t.when.Reads())
 		}
-		c.topics = append(c.topics, t)
+		topics = append(topics, t)
 	}
 	for name, file := range embedded("builtin/rules") {
 		add(name, sync.OnceValue(func() *ruleSet { return newRuleSet(load(file).rules()) }))
@@ -44,18 +59,7 @@ var builtin = sync.OnceValue(func() *Catalogue {
 	for _, library := range functionLibraries {
 		add(library.topic, functionRules(library.load))
 	}
-	go readAhead(c.topics)
-	return c
-})
-
-// readAhead loads the topics that every job is held to. Meanwhile a command parses
-// its job and loads the job's drivers, which takes about as long.
-func readAhead(topics []topic) {
-	for _, t := range topics {
-		if t.when == nil {
-			t.rules()
-		}
-	}
+	return topics
 }
 
 // embedded yields the name and the path of each file in a folder.

@@ -15,7 +15,7 @@ import (
 type Catalogue struct {
 	// Each part loads on first use: a command that admits one job pays only for
 	// the drivers and topics in that job.
-	topics  []topic
+	topics  func() []topic
 	drivers map[string]func() *driver
 
 	settings []setting // of the change blocks

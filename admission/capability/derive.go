@@ -14,7 +14,7 @@ import (
 // Derive applies the rules to a job that has its defaults. The constraints
 // come in a fixed order: the whole job's, then each group's.
 func (c *Catalogue) Derive(job *spec.Job) ([]spec.Constraint, spec.Diagnostics) {
-	d := derivation{catalogue: c, open: make([]*ruleSet, len(c.topics))}
+	d := derivation{catalogue: c, open: make([]*ruleSet, len(c.topics()))}
 	query.Walk(job, c.coerce, d.visit)
 
 	constraints := d.owners[0].settle(nil)
@@ -48,7 +48,7 @@ func (d *derivation) visit(s *query.Scope) {
 			d.applyAll(driver.rules, s)
 		}
 	}
-	for i, t := range d.catalogue.topics {
+	for i, t := range d.catalogue.topics() {
 		if d.open[i] == nil && t.arises(s) {
 			d.open[i] = t.rules()
 		}

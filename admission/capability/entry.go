@@ -68,7 +68,7 @@ func (c *Catalogue) Rules() (rules []Rule) {
 
 // rules returns every rule, and so loads everything.
 func (c *Catalogue) rules() (rules []*rule) {
-	for _, t := range c.topics {
+	for _, t := range c.topics() {
 		rules = append(rules, t.rules().list...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.drivers)) {

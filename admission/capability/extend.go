@@ -98,7 +98,8 @@ func (d *draft) catalogue() *Catalogue {
 		byDriver[r.driver] = append(byDriver[r.driver], r)
 	}
 	general := newRuleSet(byDriver[""])
-	c := &Catalogue{topics: []topic{{rules: func() *ruleSet { return general }}}, drivers: make(map[string]func() *driver)}
+	topics := []topic{{rules: func() *ruleSet { return general }}}
+	c := &Catalogue{topics: func() []topic { return topics }, drivers: make(map[string]func() *driver)}
 	c.settings = d.settings
 	for name, drv := range d.drivers {
 		drv.rules = newRuleSet(byDriver[name])
