@@ -20,6 +20,16 @@ import (
 	"github.com/tacit/tacit/hcl/internal/syntax"
 )
 
+// isJSON reports whether text opens as a JSON object or array does, and as no
+// HCL file can. Some pairs of characters open a template's action instead.
+func isJSON(text []byte) bool {
+	text = bytes.TrimLeft(text, jsonSpace)
+	if len(text) > 1 && slices.Contains([]string{"{{", "{%", "{#", "[["}, string(text[:2])) {
+		return false
+	}
+	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
+}
+
 // isJSONSyntax tells HCL's JSON syntax from the API's, whose wrapper may be
 // spelt "job" too. In HCL's, that key holds nothing but the job's label.
 func isJSONSyntax(text []byte) bool {

@@ -116,3 +116,7 @@ func shorten(text string) string {
 func fileError(name, rule string, code problem.Code, summary, detail string) spec.Diagnostics {
 	return spec.Diagnostics{{Severity: spec.Error, Code: string(code), Rule: rule, Summary: summary, Detail: detail, Range: sourceRange(fileStart(name))}}
 }
+
+func fileStart(name string) hcl2.Range {
+	return hcl2.Range{Filename: name, Start: hcl2.InitialPos, End: hcl2.InitialPos}
+}

@@ -41,7 +41,7 @@ func (f *File) Edits(d spec.Diagnostic) []Edit {
 
 // respell returns the edit of a name, which may be in quotes, if it is written there.
 func (f *File) respell(where hcl2.Range, old, name string) []Edit {
-	switch string(f.text(stretch{where.Start.Byte, where.End.Byte})) {
+	switch string(f.text(stretchOf(where))) {
 	case old:
 		return []Edit{replace(where, name)}
 	case `"` + old + `"`:
@@ -62,7 +62,7 @@ func (f *File) rename(at decode.Place, fix *spec.Fix) []Edit {
 	if at.Value == nil || isJSON(f.source.Data) && (moves || fix.Value == spec.Negated) {
 		return nil
 	}
-	value := string(f.text(stretch{at.Value.Range().Start.Byte, at.Value.Range().End.Byte}))
+	value := string(f.text(stretchOf(at.Value.Range())))
 	if strings.Contains(value, "\n") {
 		return nil
 	}
@@ -176,7 +176,7 @@ func (f *File) spell(value hclsyntax.Expression, s stretch, fix *spec.Fix) (stri
 		parts = []hclsyntax.Expression{e.Wrapped}
 	}
 	for _, part := range parts {
-		if _, isText := literal(part); !isText && part.Range().ContainsOffset(s.from) {
+		if _, isText := syntax.LiteralText(part); !isText && part.Range().ContainsOffset(s.from) {
 			return "", false
 		}
 	}

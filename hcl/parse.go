@@ -1,10 +1,8 @@
 package hcl
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 
 	hcl2 "github.com/hashicorp/hcl/v2"
 
@@ -181,70 +179,4 @@ func (p *parser) parse(file *File) {
 	}
 	p.report(explainValues(src, diags))
 	file.Job, file.EnvVars, file.notes = file.job.Job, p.ev.Ambient, p.ev.Notes
-}
-
-// isJSON reports whether text opens as a JSON object or array does, and as no
-// HCL file can. Some pairs of characters open a template's action instead.
-func isJSON(text []byte) bool {
-	text = bytes.TrimLeft(text, jsonSpace)
-	if len(text) > 1 && slices.Contains([]string{"{{", "{%", "{#", "[["}, string(text[:2])) {
-		return false
-	}
-	return len(text) > 0 && (text[0] == '{' || text[0] == '[')
-}
-
-// inputs gathers the values given for variables, weakest first, and reports
-// whether all could be read.
-func (p *parser) inputs() (inputs []eval.Input, ok bool) {
-	before := len(p.diags)
-	for _, entry := range p.opts.Env {
-		if assignment, found := strings.CutPrefix(entry, "NOMAD_VAR_"); found {
-			name, text, _ := strings.Cut(assignment, "=")
-			inputs = append(inputs, eval.Input{Name: name, Text: text, Range: fileStart("NOMAD_VAR_" + name), Ambient: true})
-		}
-	}
-	for _, file := range p.opts.VarFiles {
-		inputs = append(inputs, p.varFile(file)...)
-	}
-	for _, assignment := range p.opts.Vars {
-		name, text, found := strings.Cut(assignment, "=")
-		if !found {
-			p.report(problem.Warning(fileStart("-var "+name), problem.VariableInput, "Variable flag has no effect", "Write it as name=value."))
-			continue
-		}
-		inputs = append(inputs, eval.Input{Name: name, Text: text, Range: fileStart("-var " + name)})
-	}
-	return inputs, !p.diags[before:].HasErrors() && p.done == nil
-}
-
-func (p *parser) varFile(file Source) (inputs []eval.Input) {
-	text, undecodable := Text(file.Name, file.Data)
-	if undecodable != nil {
-		p.done = append(p.done, undecodable...)
-		return nil
-	}
-	if len(bytes.TrimSpace(text)) == 0 {
-		p.report(problem.Warning(fileStart(file.Name), problem.VariableInput, "Variable file is empty", "It sets nothing. Check that it was written in full."))
-	}
-	file.Data = text
-	p.sources = append(p.sources, file)
-	if isJSON(text) {
-		root, diags := syntax.JSON(text, file.Name, false, p.ev.Meter)
-		if root != nil {
-			inputs, diags = decode.JSONInputs(root, p.ev)
-		}
-		p.report(diags)
-		return inputs
-	}
-	tree, diags := syntax.Native(text, file.Name, p.ev.Meter)
-	p.report(explainSyntax(file, diags))
-	if !diags.HasErrors() && tree.Body != nil {
-		inputs, diags = decode.Inputs(tree.Body)
-		p.report(diags)
-	}
-	return inputs
-}
-
-func fileStart(name string) hcl2.Range {
-	return hcl2.Range{Filename: name, Start: hcl2.InitialPos, End: hcl2.InitialPos}
 }

@@ -2,7 +2,6 @@ package hcl
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -29,7 +28,7 @@ func (f *File) noteUnqualified() {
 	for e, meanings := range f.notes.Unqualified {
 		u := unqualified{name: e.Traversal.RootName(), where: e.Traversal[0].SourceRange(), meanings: meanings}
 		if len(meanings) == 1 {
-			u.fix = &spec.Fix{Title: fmt.Sprintf("Change %s to %s", u.name, meanings[0]), Old: u.name, New: meanings[0]}
+			u.fix = problem.Change(u.name, meanings[0])
 			f.edits[u.fix] = []Edit{replace(u.where, meanings[0])}
 		}
 		f.unqualified = append(f.unqualified, u)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 
+	hcl2 "github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tacit/tacit/admission/spec"
@@ -13,6 +14,8 @@ import (
 
 // A stretch is the bytes of the source from one offset up to another.
 type stretch struct{ from, to int }
+
+func stretchOf(r hcl2.Range) stretch { return stretch{r.Start.Byte, r.End.Byte} }
 
 func (f *File) text(s stretch) []byte {
 	end := len(f.source.Data)
@@ -39,7 +42,7 @@ func (f *File) line(at decode.Place, n int) (stretch, bool) {
 	if at.Value == nil || at.Missing != "" {
 		return stretch{}, false
 	}
-	whole := stretch{at.Value.Range().Start.Byte, at.Value.Range().End.Byte}
+	whole := stretchOf(at.Value.Range())
 	parts := []hclsyntax.Expression{at.Value}
 	if template, ok := at.Value.(*hclsyntax.TemplateExpr); ok {
 		parts = template.Parts
@@ -67,7 +70,7 @@ func (l lineFinder) find(n int, whole stretch) stretch {
 		line.from = whole.from + bytes.IndexByte(l.text(whole), '\n') + 1
 	}
 	for _, part := range l.parts {
-		source := stretch{part.Range().Start.Byte, part.Range().End.Byte}
+		source := stretchOf(part.Range())
 		if brought := l.notes.Breaks[part]; brought > 0 {
 			if n -= brought; n < 1 { // the line comes from elsewhere
 				return source
@@ -89,7 +92,7 @@ func (l lineFinder) find(n int, whole stretch) stretch {
 
 // breaks returns where the line breaks of a literal part are written.
 func (l lineFinder) breaks(part hclsyntax.Expression, source stretch) (found []stretch) {
-	value, ok := literal(part)
+	value, ok := syntax.LiteralText(part)
 	if !ok {
 		return nil
 	}
@@ -112,16 +115,6 @@ func (l lineFinder) breaks(part hclsyntax.Expression, source stretch) (found []s
 		return found[1:]
 	}
 	return found[:len(found)-trimmed]
-}
-
-func literal(expr hclsyntax.Expression) (string, bool) {
-	switch e := expr.(type) {
-	case *syntax.JSONString:
-		return e.Text.AsString(), true
-	case *hclsyntax.LiteralValueExpr:
-		return decode.LiteralText(e)
-	}
-	return "", false
 }
 
 // These give the ways in which a jobspec spells a part of a text value.

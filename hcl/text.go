@@ -18,14 +18,12 @@ import (
 func Text(name string, data []byte) ([]byte, spec.Diagnostics) {
 	if width, order := wideEncoding(data); width > 1 {
 		var ok bool
-		if data, ok = narrow(data, width, order); !ok {
+		if data, ok = fromWide(data, width, order); !ok {
 			return nil, fileError(name, ruleParse, problem.Encoding, "Invalid character encoding",
 				"The file starts as UTF-16 or UTF-32 but is cut short or damaged. Save it again as UTF-8.")
 		}
 	}
-	for bytes.HasPrefix(data, []byte(byteOrderMark)) {
-		data = data[len(byteOrderMark):]
-	}
+	data = bytes.TrimLeft(data, byteOrderMark)
 	const sniffed = 16
 	if bytes.IndexByte(data[:min(len(data), sniffed)], 0) >= 0 {
 		return nil, fileError(name, ruleParse, problem.Encoding, "Not a text file", "The file holds binary data. If it is compressed or an archive, unpack it first.")
@@ -42,12 +40,9 @@ func Text(name string, data []byte) ([]byte, spec.Diagnostics) {
 func Apply(data []byte, edits []Edit) []byte {
 	width, order := wideEncoding(data)
 	if width > 1 {
-		data, _ = narrow(data, width, order) // a file that has edits decodes
+		data, _ = fromWide(data, width, order) // a file that has edits decodes
 	}
-	text := data
-	for bytes.HasPrefix(text, []byte(byteOrderMark)) {
-		text = text[len(byteOrderMark):]
-	}
+	text := bytes.TrimLeft(data, byteOrderMark)
 	result, copied, lineEnd := bytes.Clone(data[:len(data)-len(text)]), 0, "\n"
 	if endsLinesInCR(text) {
 		lineEnd = "\r"
@@ -57,7 +52,7 @@ func Apply(data []byte, edits []Edit) []byte {
 		copied = e.End
 	}
 	if result = append(result, text[copied:]...); width > 1 {
-		return widen(result, width, order.(binary.AppendByteOrder))
+		return toWide(result, width, order.(binary.AppendByteOrder))
 	}
 	return result
 }
@@ -66,7 +61,7 @@ func endsLinesInCR(text []byte) bool {
 	return bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text, '\r') >= 0
 }
 
-func widen(text []byte, width int, order binary.AppendByteOrder) (data []byte) {
+func toWide(text []byte, width int, order binary.AppendByteOrder) (data []byte) {
 	for _, r := range string(text) {
 		if width == 4 {
 			data = order.AppendUint32(data, uint32(r))
@@ -106,7 +101,7 @@ func unit(data []byte, width int, order binary.ByteOrder) rune {
 	return rune(order.Uint32(data))
 }
 
-func narrow(data []byte, width int, order binary.ByteOrder) ([]byte, bool) {
+func fromWide(data []byte, width int, order binary.ByteOrder) ([]byte, bool) {
 	text := make([]byte, 0, len(data)/width)
 	for ; len(data) >= width; data = data[width:] {
 		r := unit(data, width, order)

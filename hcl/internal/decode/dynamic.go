@@ -48,7 +48,7 @@ func (d *decoder) generator(in *Origin, b *hclsyntax.Block) (g generator, ok boo
 	if !d.Meter.Steps(budget.Block, b.TypeRange) || !d.checkLabels(b, true) {
 		return g, false
 	}
-	d.only(b, []string{"for_each", "iterator", "labels"}, "content")
+	d.checkNames(b)
 	g.iterator, g.forEach, g.labels = b.Labels[0], expression(b, "for_each"), expression(b, "labels")
 	if g.forEach == nil {
 		d.fail(b.DefRange(), problem.MissingArgument, "Missing required argument", `The dynamic block needs "for_each".`)
@@ -77,7 +77,7 @@ func (d *decoder) checkGenerated(in *Origin, b *hclsyntax.Block, labels hclsynta
 		return
 	}
 	_, listed := labels.(*hclsyntax.TupleConsExpr)
-	switch labelled := f.plan != nil && f.plan.label != nil; {
+	switch labelled := f.labelled(); {
 	case labels == nil && labelled:
 		d.fail(b.DefRange(), problem.MissingArgument, "Missing required argument", `A %s block has a name, so the dynamic block needs "labels".`, name)
 	case labels == nil:

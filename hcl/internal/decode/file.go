@@ -60,7 +60,7 @@ func Inputs(body *hclsyntax.Body) (inputs []eval.Input, diags hcl.Diagnostics) {
 }
 
 func (d *decoder) file(body *hclsyntax.Body, inputs []eval.Input) *Origin {
-	d.only(&hclsyntax.Block{Body: body}, nil, "job", "variable", "variables", "locals")
+	d.checkNames(&hclsyntax.Block{Body: body})
 	var job *hclsyntax.Block
 	var variables []eval.Variable
 	var locals []*hclsyntax.Attribute
@@ -107,7 +107,7 @@ func (d *decoder) definitions(b *hclsyntax.Block) []*hclsyntax.Attribute {
 }
 
 func (d *decoder) variable(b *hclsyntax.Block) eval.Variable {
-	d.only(b, []string{"type", "default", "description"}, "validation")
+	d.checkNames(b)
 	v := eval.Variable{Name: b.Labels[0], Range: b.DefRange(), Type: expression(b, "type"), Default: expression(b, "default")}
 	if !syntax.IsIdentifier([]byte(v.Name)) {
 		d.fail(b.LabelRanges[0], problem.InvalidVariable, "Invalid variable name", "A name starts with a letter or underscore, and holds only letters, digits, underscores and dashes.")
@@ -117,7 +117,7 @@ func (d *decoder) variable(b *hclsyntax.Block) eval.Variable {
 	}
 	for _, rule := range b.Body.Blocks {
 		d.checkLabels(rule, false)
-		d.only(rule, []string{"condition", "error_message"})
+		d.checkNames(rule)
 		condition, message := expression(rule, "condition"), expression(rule, "error_message")
 		if condition == nil || message == nil {
 			d.fail(rule.DefRange(), problem.MissingArgument, "Missing required argument", `The validation block needs "condition" and "error_message".`)

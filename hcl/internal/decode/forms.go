@@ -19,24 +19,25 @@ type form interface {
 	finish(d *decoder, at *Origin)
 }
 
-func writtenForm(t reflect.Type) (reflect.Type, bool) {
+// writtenForm returns the form of t or, if it needs none, t itself.
+func writtenForm(t reflect.Type) reflect.Type {
 	switch t {
 	case reflect.TypeFor[nomad.Job]():
-		return reflect.TypeFor[jobForm](), true
+		return reflect.TypeFor[jobForm]()
 	case reflect.TypeFor[nomad.TaskGroup]():
-		return reflect.TypeFor[groupForm](), true
+		return reflect.TypeFor[groupForm]()
 	case reflect.TypeFor[nomad.Task]():
-		return reflect.TypeFor[taskForm](), true
+		return reflect.TypeFor[taskForm]()
 	case reflect.TypeFor[nomad.Constraint]():
-		return reflect.TypeFor[constraintForm](), true
+		return reflect.TypeFor[constraintForm]()
 	case reflect.TypeFor[nomad.Affinity]():
-		return reflect.TypeFor[affinityForm](), true
+		return reflect.TypeFor[affinityForm]()
 	case reflect.TypeFor[nomad.Template]():
-		return reflect.TypeFor[templateForm](), true
+		return reflect.TypeFor[templateForm]()
 	case reflect.TypeFor[nomad.Vault]():
-		return reflect.TypeFor[vaultForm](), true
+		return reflect.TypeFor[vaultForm]()
 	}
-	return nil, false
+	return t
 }
 
 // assignable reports whether a map block of t may also be written as name = {...}.

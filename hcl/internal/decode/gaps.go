@@ -58,6 +58,15 @@ var dependents = map[string][]string{
 	"logs":           {"logs-exceed-disk"},
 }
 
+// gap notes that the job lacks a setting that its author gave. An empty name
+// stands for any.
+func (d *decoder) gap(name string, where hcl.Range) {
+	if d.gaps == nil {
+		d.gaps = map[syntax.Gap]bool{}
+	}
+	d.gaps[syntax.Gap{Name: name, Range: where}] = true
+}
+
 func placeGaps(root *hclsyntax.Body, lost []syntax.Gap) Gaps {
 	gaps := make(Gaps, len(lost))
 	for i, l := range lost {
@@ -87,7 +96,7 @@ func ownerPlan(kind string) *plan {
 	if kind == "job" {
 		return jobPlan()
 	}
-	return jobPlan().byName[kind].plan
+	return jobPlan().byName[kind].plan()
 }
 
 // Explain reports whether a finding at a place may be due to a gap.

@@ -3,7 +3,6 @@ package decode
 import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/hcl/internal/eval"
@@ -54,7 +53,7 @@ func (p *plan) shape(key string) (shape, bool) {
 	case f.plan == nil:
 		return noBlocks, false
 	default:
-		return f.plan.shape, f.plan.label != nil
+		return f.plan().shape, f.labelled()
 	}
 }
 
@@ -115,7 +114,7 @@ func (d *decoder) jsonBlocks(body *hclsyntax.Body, header hclsyntax.Block, expr 
 		}
 	case *hclsyntax.ObjectConsExpr:
 		if !labelled {
-			header.Body = d.jsonBody(e, of((&Origin{block: &header}).label()))
+			header.Body = d.jsonBody(e, of(label(&header)))
 			d.parseQuotedSyntax(&header)
 			body.Blocks = append(body.Blocks, &header)
 			return
@@ -139,7 +138,7 @@ func (d *decoder) parseQuotedSyntax(b *hclsyntax.Block) {
 	if !ok || attr.Name == "" {
 		return
 	}
-	if text, ok := LiteralText(attr.Expr); ok {
+	if text, ok := syntax.LiteralText(attr.Expr); ok {
 		expr, diags := syntax.Expression([]byte(text), attr.Expr.Range(), d.Meter)
 		d.report(diags)
 		if expr != nil {
@@ -149,19 +148,6 @@ func (d *decoder) parseQuotedSyntax(b *hclsyntax.Block) {
 }
 
 func jsonKey(item hclsyntax.ObjectConsItem) string {
-	key, _ := LiteralText(item.KeyExpr)
+	key, _ := syntax.LiteralText(item.KeyExpr)
 	return key
-}
-
-// LiteralText returns the string that expr is, if it needs no evaluation.
-func LiteralText(expr hclsyntax.Expression) (string, bool) {
-	switch e := expr.(type) {
-	case *syntax.JSONString:
-		return eval.Text(e.Text)
-	case *hclsyntax.LiteralValueExpr:
-		if e.Val.Type() == cty.String {
-			return eval.Text(e.Val)
-		}
-	}
-	return "", false
 }

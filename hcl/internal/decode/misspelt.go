@@ -10,7 +10,6 @@ import (
 
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/hcl/internal/problem"
-	"github.com/tacit/tacit/hcl/internal/syntax"
 )
 
 // A vocabulary is the names that a block takes.
@@ -69,29 +68,35 @@ func noSuchBlock(name string, where hcl.Range, known vocabulary) hcl.Diagnostics
 	return problem.At(where, problem.UnknownBlock, "Unsupported block type", "%s takes no block named %q.%s", known.owner, name, spec.DidYouMean(name, known.all))
 }
 
-// only refuses what a block of the language itself does not take.
-func (d *decoder) only(b *hclsyntax.Block, arguments []string, blocks ...string) {
-	known := vocabulary{"A jobspec's top level", slices.Values(slices.Concat(arguments, blocks)), slices.Values(arguments), slices.Values(blocks)}
-	if b.Type != "" {
-		known.owner = "The " + b.Type + " block"
+// checkNames refuses what a block of the language itself does not take.
+func (d *decoder) checkNames(b *hclsyntax.Block) {
+	takes := func(name string, block bool) bool {
+		return slices.ContainsFunc(languageSettings[b.Type], func(s Setting) bool { return s.Name == name && s.isBlock() == block })
 	}
 	for _, attr := range inOrder(b.Body) {
-		if !slices.Contains(arguments, attr.Name) && !d.Meter.Exhausted() {
-			d.unknownArgument(b.Body, attr, known)
+		if !takes(attr.Name, false) && !d.Meter.Exhausted() {
+			d.unknownArgument(b.Body, attr, languageVocabulary(b.Type))
 		}
 	}
 	for _, nested := range b.Body.Blocks {
-		if !slices.Contains(blocks, nested.Type) && !d.Meter.Exhausted() {
-			d.unknownBlock(nested, known)
+		if !takes(nested.Type, true) && !d.Meter.Exhausted() {
+			d.unknownBlock(nested, languageVocabulary(b.Type))
 		}
 	}
 }
 
-// gap notes that the job lacks a setting that its author gave. An empty name
-// stands for any.
-func (d *decoder) gap(name string, where hcl.Range) {
-	if d.gaps == nil {
-		d.gaps = map[syntax.Gap]bool{}
+func languageVocabulary(block string) vocabulary {
+	var arguments, blocks []string
+	for _, s := range languageSettings[block] {
+		if s.isBlock() {
+			blocks = append(blocks, s.Name)
+		} else {
+			arguments = append(arguments, s.Name)
+		}
 	}
-	d.gaps[syntax.Gap{Name: name, Range: where}] = true
+	known := vocabulary{"The " + block + " block", slices.Values(slices.Concat(arguments, blocks)), slices.Values(arguments), slices.Values(blocks)}
+	if block == "" {
+		known.owner = "A jobspec's top level"
+	}
+	return known
 }

@@ -48,11 +48,12 @@ func (o *Origin) add(field string, origin *Origin) {
 	*slot = append(*slot, origin)
 }
 
-func (o *Origin) label() string {
-	if len(o.block.Labels) == 0 {
+// label returns a block's first label, if it has one.
+func label(b *hclsyntax.Block) string {
+	if len(b.Labels) == 0 {
 		return ""
 	}
-	return o.block.Labels[0]
+	return b.Labels[0]
 }
 
 // attribute returns where an attribute is written, or else the block's header.

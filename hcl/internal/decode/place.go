@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/tacit/tacit/admission/spec"
+	"github.com/tacit/tacit/hcl/internal/syntax"
 )
 
 // Place is where a path is written or, failing that, its nearest ancestor.
@@ -72,7 +73,7 @@ func (o *Origin) findAmong(origins []*Origin, path spec.Path) Place {
 		return atBlock(o.block, origins[0].block.Type)
 	}
 	for _, origin := range slices.Backward(origins) {
-		if rest, ok := cutName(path, origin.label()); ok {
+		if rest, ok := cutName(path, label(origin.block)); ok {
 			return origin.Find(rest)
 		}
 	}
@@ -132,7 +133,7 @@ func writtenKey(expr hclsyntax.Expression) string {
 	if template, ok := expr.(*hclsyntax.TemplateExpr); ok && template.IsStringLiteral() {
 		expr = template.Parts[0]
 	}
-	if text, ok := LiteralText(expr); ok {
+	if text, ok := syntax.LiteralText(expr); ok {
 		return text
 	}
 	return hcl.ExprAsKeyword(expr)

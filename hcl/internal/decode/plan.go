@@ -25,11 +25,14 @@ type field struct {
 	index  []int
 	typ    reflect.Type
 	kind   kind
-	plan   *plan // of a struct block
+	plan   func() *plan // of a struct block, made on first use; else nil
 
 	assignable bool // a map block that may be written as an attribute too
 	nullable   bool // null leaves it unset, although it is no pointer
 }
+
+// labelled reports whether the field is a block that has a name.
+func (f *field) labelled() bool { return f.plan != nil && f.plan().label != nil }
 
 type kind int
 
@@ -43,34 +46,26 @@ const (
 )
 
 var (
-	jobPlan  = sync.OnceValue(func() *plan { return planner{}.plan(reflect.TypeFor[nomad.Job]()) })
+	jobPlan  = planOf(reflect.TypeFor[nomad.Job]())
 	freeForm = reflect.TypeFor[map[string]any]()
 )
 
-// A planner builds plans from the hcl tags of Nomad's own types.
-type planner map[reflect.Type]*plan
-
-func (pl planner) plan(t reflect.Type) *plan {
-	if p, ok := pl[t]; ok {
+// planOf makes a plan from the hcl tags of one of Nomad's own types.
+func planOf(t reflect.Type) func() *plan {
+	return sync.OnceValue(func() *plan {
+		p := &plan{typ: writtenForm(t), byName: map[string]*field{}, byGoName: map[string]*field{}}
+		p.addFields(p.typ, nil)
 		return p
-	}
-	target := t
-	if form, ok := writtenForm(t); ok {
-		t = form
-	}
-	p := &plan{typ: t, byName: map[string]*field{}, byGoName: map[string]*field{}}
-	pl[target] = p
-	pl.addFields(p, t, nil)
-	return p
+	})
 }
 
 // addFields adds the fields of t. Those of a written form replace those of the
 // type that it embeds.
-func (pl planner) addFields(p *plan, t reflect.Type, prefix []int) {
+func (p *plan) addFields(t reflect.Type, prefix []int) {
 	for sf := range t.Fields() {
 		index := slices.Concat(prefix, sf.Index)
 		if sf.Anonymous {
-			pl.addFields(p, sf.Type, index)
+			p.addFields(sf.Type, index)
 			continue
 		}
 		tag := sf.Tag.Get("hcl")
@@ -85,7 +80,7 @@ func (pl planner) addFields(p *plan, t reflect.Type, prefix []int) {
 			p.label = f
 			continue
 		case "block":
-			pl.planBlock(f)
+			f.planBlock()
 			f.assignable = assignable(t, name)
 		case "":
 			if sf.Type.Kind() != reflect.Pointer {
@@ -96,7 +91,7 @@ func (pl planner) addFields(p *plan, t reflect.Type, prefix []int) {
 	}
 }
 
-func (pl planner) planBlock(f *field) {
+func (f *field) planBlock() {
 	element := f.typ.Elem()
 	switch {
 	case f.typ == freeForm:
@@ -115,5 +110,5 @@ func (pl planner) planBlock(f *field) {
 	if element.Kind() == reflect.Pointer {
 		element = element.Elem()
 	}
-	f.plan = pl.plan(element)
+	f.plan = planOf(element)
 }

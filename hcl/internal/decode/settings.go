@@ -13,6 +13,8 @@ type Setting struct {
 	Labelled bool   // the block has a name
 }
 
+func (s Setting) isBlock() bool { return s.Type == "" }
+
 // languageSettings are those of the blocks of the language itself, by the type of
 // the block that takes them.
 var languageSettings = map[string][]Setting{
@@ -36,11 +38,11 @@ func Settings(blocks []string) (settings []Setting) {
 		if f == nil || f.plan == nil {
 			return nil
 		}
-		p = f.plan
+		p = f.plan()
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.byName)) {
 		f := p.byName[name]
-		s := Setting{Name: name, Labelled: f.plan != nil && f.plan.label != nil}
+		s := Setting{Name: name, Labelled: f.labelled()}
 		if f.kind == attribute {
 			s.Type = inWords(f.typ)
 		}

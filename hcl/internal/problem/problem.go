@@ -52,10 +52,14 @@ func Coded(code Code, diags hcl.Diagnostics) hcl.Diagnostics {
 	return diags
 }
 
-// Offer adds to a diagnostic the fix of putting one text in place of another.
+// Change returns the fix of putting one text in place of another.
+func Change(old, text string) *spec.Fix {
+	return &spec.Fix{Title: fmt.Sprintf("Change %s to %s", old, text), Old: old, New: text}
+}
+
+// Offer adds such a fix to a diagnostic.
 func Offer(d *hcl.Diagnostic, where hcl.Range, old, text string) {
-	fix := &spec.Fix{Title: fmt.Sprintf("Change %s to %s", old, text), Old: old, New: text}
-	d.Extra = Note{Code: NoteOf(d).Code, Fix: fix, Mend: where}
+	d.Extra = Note{Code: NoteOf(d).Code, Fix: Change(old, text), Mend: where}
 }
 
 // Respell offers the name that was meant, if any was, for the one typed at a place.
