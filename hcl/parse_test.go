@@ -182,6 +182,13 @@ func TestAllErrorsComeAtOnceInOrder(t *testing.T) {
 	}
 }
 
+func TestAStrayBlockInAVariableIsOneError(t *testing.T) {
+	_, diags := hcl.Parse([]byte("variable v {\ndefault = 1\nstray { a = 1 }\n}\n"+inJob("")), hcl.Options{})
+	if len(diags) != 1 || diags[0].Code != "unknown-block" {
+		t.Errorf("got %v", diags)
+	}
+}
+
 func TestFileSystemNeedsPermission(t *testing.T) {
 	t.Chdir(t.TempDir())
 	if err := os.WriteFile("note", []byte("${text}"), 0o600); err != nil {

@@ -116,6 +116,9 @@ func (d *decoder) variable(b *hclsyntax.Block) eval.Variable {
 		d.constantText(expr)
 	}
 	for _, rule := range b.Body.Blocks {
+		if rule.Type != "validation" {
+			continue
+		}
 		d.checkLabels(rule, false)
 		d.checkNames(rule)
 		condition, message := expression(rule, "condition"), expression(rule, "error_message")
