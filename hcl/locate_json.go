@@ -1,6 +1,7 @@
 package hcl
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,7 +24,8 @@ type jsonFinder struct {
 
 type jsonNode struct {
 	key, value gjson.Result
-	members    map[string]*jsonNode // by lower-case key, or by "[index]"
+	members    map[string]*jsonNode // by key, or by "[index]"
+	folded     map[string]*jsonNode // by lower-case key
 }
 
 func (f *jsonFinder) find(path spec.Path) (at decode.Place) {
@@ -32,7 +34,7 @@ func (f *jsonFinder) find(path spec.Path) (at decode.Place) {
 	if f.root == nil {
 		f.root = &jsonNode{value: unwrap(f.file.source.Data)}
 	}
-	node, rest := f.root, spec.Path(strings.ToLower(string(path)))
+	node, rest := f.root, path
 	for rest != "" {
 		child, after := node.step(rest)
 		if child == nil || child.value.Type == gjson.Null && node.value.IsObject() {
@@ -57,20 +59,34 @@ func (f *jsonFinder) find(path spec.Path) (at decode.Place) {
 
 // step follows the first name or index of a path. A key may itself hold dots.
 func (n *jsonNode) step(path spec.Path) (*jsonNode, spec.Path) {
-	if n.members == nil && n.value.Type == gjson.JSON {
-		n.members = map[string]*jsonNode{}
-		for key, value := range n.value.ForEach {
-			name := strings.ToLower(key.Str)
-			if n.value.IsArray() {
-				name = "[" + strconv.Itoa(len(n.members)) + "]"
-			}
-			n.members[name] = &jsonNode{key: key, value: value}
-		}
+	const longestInnerKey = 256 // else a key of many dots is looked up once for each
+	n.index()
+	if last, ok := n.members[string(path)]; ok {
+		return last, ""
 	}
 	for head, rest := range path.Splits() {
-		if child, ok := n.members[head]; ok {
+		if len(head) > longestInnerKey {
+			break
+		}
+		// A field may be written in any case, but a map's keys may differ by it alone.
+		if child := cmp.Or(n.members[head], n.folded[strings.ToLower(head)]); child != nil {
 			return child, rest
 		}
 	}
 	return nil, ""
+}
+
+func (n *jsonNode) index() {
+	if n.members != nil || n.value.Type != gjson.JSON {
+		return
+	}
+	n.members, n.folded = map[string]*jsonNode{}, map[string]*jsonNode{}
+	for key, value := range n.value.ForEach {
+		child := &jsonNode{key: key, value: value}
+		if n.value.IsArray() {
+			n.members["["+strconv.Itoa(len(n.members))+"]"] = child
+		} else {
+			n.members[key.Str], n.folded[strings.ToLower(key.Str)] = child, child
+		}
+	}
 }

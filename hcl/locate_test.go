@@ -1,6 +1,7 @@
 package hcl_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -52,7 +53,9 @@ func TestLocate(t *testing.T) {
     { "Name": "g",
       "Count": null,
       "Meta": {
-        "A.B": "c"
+        "A": "a",
+        "A.B": "c",
+        "a.b": "d"
 }}]}}`
 	const g, task = "TaskGroups[1].", "TaskGroups[1].Tasks[0]."
 	for src, lines := range map[string]map[spec.Path]string{
@@ -86,6 +89,8 @@ func TestLocate(t *testing.T) {
 			g + "Count":     `"Name": "g"`,
 			g + "Tasks[0]":  `"Name": "g"`,
 			g + "Meta.A.B":  `"A.B"`,
+			g + "Meta.a.b":  `"a.b"`,
+			g + "Meta.A":    `"A"`,
 		},
 		"{\"job\": {\"j\": {\"group\": {\n\"g\": {\n\"count\": 1}}}}}": {
 			"TaskGroups[0].Count": `"count"`,
@@ -100,6 +105,24 @@ func TestLocate(t *testing.T) {
 			if line := strings.Split(src, "\n")[r.Line-1]; !strings.Contains(line, want) || r.Source != line {
 				t.Errorf("%s: got %+v, want the line with %s", path, *r, want)
 			}
+		}
+	}
+}
+
+// Trying each part of such a key against each of the others would take minutes.
+func TestLocateAKeyOfManyDots(t *testing.T) {
+	key := strings.Repeat("a.", 1<<20) + "b"
+	var others strings.Builder
+	for i := range 5000 {
+		fmt.Fprintf(&others, `"k%d": 1, `, i)
+	}
+	object := "{" + others.String() + "\n\"" + key + `": 1}`
+	for _, src := range []string{`{"TaskGroups": [{"Tasks": [{"Config": {"v": ` + object + "}}]}]}", withValue(object)} {
+		file, _ := mustParse(t, src, hcl.Options{})
+		diags := spec.Diagnostics{{Path: configPath + ".v." + spec.Path(key)}}
+		file.Locate(diags)
+		if want := strings.Count(src[:strings.Index(src, key)], "\n") + 1; diags[0].Range.Line != want {
+			t.Errorf("got line %d, want %d", diags[0].Range.Line, want)
 		}
 	}
 }

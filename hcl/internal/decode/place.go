@@ -141,12 +141,10 @@ func writtenKey(expr hclsyntax.Expression) string {
 
 // cutName removes a leading name, which may itself hold dots.
 func cutName(path spec.Path, name string) (spec.Path, bool) {
-	for head, rest := range path.Splits() {
-		if head == name {
-			return rest, true
-		}
+	if name == "" || !path.Within(spec.Path(name)) {
+		return path, false
 	}
-	return path, false
+	return spec.Path(strings.TrimPrefix(string(path[len(name):]), ".")), true
 }
 
 // cutIndex removes a leading index. Without one, it gives 0 and the whole path.
