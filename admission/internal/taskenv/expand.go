@@ -106,8 +106,9 @@ func within(text, open, end string) (string, bool) {
 
 var patterns = sync.OnceValue(func() (p struct{ plain, template, literal *regexp.Regexp }) {
 	p.plain = regexp.MustCompile(`\$?\$\{[^${}]+\}`)
-	// An escape, a sequence without braces inside, or else all that is left.
-	p.template = regexp.MustCompile(`\$\$\{|%%\{|\$\{(?:[^{}"#/<]|"[^{}"\\]*")*\}|(?s:[$%]\{.*)`)
+	// An escape, a sequence without braces inside, or else all that is left. HCL
+	// sees no sequence after a carriage return that no line feed follows.
+	p.template = regexp.MustCompile(`\$\$\{|%%\{|\$\{(?:[^{}"#/<]|"[^{}"\\]*")*\}|(?s:(?:\r(?:[^\n].*)?)?[$%]\{.*)`)
 	p.literal = regexp.MustCompile(`^(?:true|false|0|-?[1-9]\d{0,14}|"[^"\\]*")$`)
 	return p
 })

@@ -36,6 +36,7 @@ func fits(text, filled string) bool {
 func FuzzTemplate(f *testing.F) {
 	f.Add(`a ${V} ${env["V"]} ${ upper(lower(V)) } $${V} %%{x} ${meta.x}!`, "Value")
 	f.Add(`${"a"}${-12}${true}%{ if true }b%{ endif }`, "")
+	f.Add("${V}\r\n${V}\r${0} $${V}", "0")
 	f.Fuzz(func(t *testing.T, text, value string) {
 		if !utf8.ValidString(text+"."+value) || strings.Contains(value, "$") {
 			return
