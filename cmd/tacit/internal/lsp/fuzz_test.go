@@ -8,7 +8,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"go.lsp.dev/protocol"
+	"github.com/tacit/tacit/cmd/tacit/internal/lsp/protocol"
 )
 
 // FuzzEditing wants every question about any place in any text answered without an
@@ -35,7 +35,7 @@ func FuzzEditing(f *testing.F) {
 			check(finding.Range)
 		}
 		e.hover()
-		must(e.server.Definition(t.Context(), &protocol.DefinitionParams{TextDocumentPositionParams: e.cursor}))(t)
+		ask[[]protocol.Location](e, "textDocument/definition", e.cursor)
 		everywhere := protocol.Range{End: protocol.Position{Line: uint32(len(lines))}}
 		for _, edit := range slices.Concat(slices.Collect(maps.Values(e.completions())), e.fixes(everywhere), e.formatting()) {
 			check(edit.Range)

@@ -45,8 +45,14 @@ func answer[P, R any](req *jsonrpc2.Request, handle func(P) (R, error)) (result 
 type forgiving struct{ jsonrpc2.Stream }
 
 func (f forgiving) Read(ctx context.Context) (jsonrpc2.Message, int64, error) {
-	for {
+	// The library takes an empty frame for a bad header. Many of those in a row mean
+	// that the frames' borders are lost, and only a new session finds them again.
+	const mostBadHeaders = 8
+	for badHeaders := 0; ; {
 		message, n, err := f.Stream.Read(ctx)
+		if errors.Is(err, jsonrpc2.ErrInvalidHeader) && badHeaders < mostBadHeaders {
+			badHeaders, err = badHeaders+1, jsonrpc2.ErrParse
+		}
 		if !errors.Is(err, jsonrpc2.ErrParse) && !errors.Is(err, jsonrpc2.ErrInvalidRequest) {
 			return message, n, err
 		}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"go.lsp.dev/jsonrpc2"
 
 	"github.com/tacit/tacit/api/pipeline"
 	"github.com/tacit/tacit/cmd/tacit/internal/lint"
@@ -61,6 +62,8 @@ func TestAFaultyMessageDoesNotEndTheSession(t *testing.T) {
 	out := strings.Join(converse(t, load,
 		`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"capabilities":{}}}`,
 		`{"jsonrpc":`,
+		"",
+		"",
 		`{"jsonrpc":"2.0","method":"textDocument/didChange","params":7}`,
 		`{"jsonrpc":"2.0","method":"textDocument/didOpen","params":{"textDocument":{`+file+`,"text":"job"}}}`,
 		`{"jsonrpc":"2.0","id":2,"method":"shutdown"}`,
@@ -69,5 +72,15 @@ func TestAFaultyMessageDoesNotEndTheSession(t *testing.T) {
 		if !strings.Contains(out, want) {
 			t.Errorf("want %s in %s", want, out)
 		}
+	}
+}
+
+func TestAStreamWithoutFramesEndsTheSession(t *testing.T) {
+	err := lsp.Serve(t.Context(), struct {
+		io.ReadCloser
+		io.Writer
+	}{io.NopCloser(strings.NewReader(strings.Repeat("no header\r\n", 100))), io.Discard}, lsp.Options{})
+	if !errors.Is(err, jsonrpc2.ErrInvalidHeader) {
+		t.Errorf("got %v", err)
 	}
 }
