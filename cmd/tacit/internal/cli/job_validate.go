@@ -41,7 +41,7 @@ func jobValidateCommand() *cli.Command {
 			&cli.BoolFlag{Name: "fix", Usage: "apply the fixes that are certain to the files"},
 			&cli.BoolFlag{Name: "dry-run", Usage: "with -fix, print the diff and change nothing"},
 			&cli.StringFlag{Name: "fail-on", Value: "error", Usage: "exit 1 for any finding of `LEVEL` or worse: error or warning"},
-			verboseFlag("list every constraint, and every failure of every node"),
+			verboseFlag("list every constraint, every failure of every node, and every file that is skipped"),
 			&cli.BoolFlag{Name: "json", Usage: "print one JSON report a line; short for -format json"},
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "print in `FORMAT`: text, json, github or sarif"},
 			defaultNamespaceFlag(),
@@ -73,6 +73,9 @@ func validate(ctx context.Context, cmd *cli.Command) error {
 	run.warn(notices)
 	for result := range linter.Run(ctx, cmd.Args().Slice()) {
 		if run.count(result); result.Report == nil {
+			if cmd.Bool("verbose") {
+				stderr(cmd).Linef("%s: skipped, since it holds no job", result.File)
+			}
 			continue
 		}
 		run.warn(linter.Project.Overlooked(result.File))

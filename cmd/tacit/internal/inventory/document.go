@@ -134,7 +134,7 @@ func describe(t reflect.Type) string {
 	case t.Kind() == reflect.Bool:
 		return "true or false"
 	case zero.CanInt(), zero.CanUint():
-		return "a whole number within range, without quotes"
+		return "a whole number within range, without quotes or a decimal point"
 	case zero.CanFloat():
 		return "a number, without quotes"
 	case t.Kind() == reflect.Slice:

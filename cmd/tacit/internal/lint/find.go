@@ -69,8 +69,14 @@ func mayHoldJob(path string) bool {
 }
 
 var (
-	jobBlock = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)(^|\*/)\s*job(\s*["{]|[ \t]+[\w\[])`) })
-	jobKey   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)"(job|taskgroups)"\s*:`) })
+	jobBlock = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)(^|\*/)\s*((?i:"job"|job) +"|job(\s*["{]|[ \t]+[\w\[]))`)
+	})
+	// jobBody finds a job whose first word is misspelt: a block, with a group and a driver in it.
+	jobBody = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?ms)^\w+ +"[^"]*" *\{.*^[ \t]+group +".*\bdriver *=`)
+	})
+	jobKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)"(job|taskgroups)"\s*:`) })
 )
 
 // HoldsJob tells a jobspec from other HCL and JSON. It errs towards yes: a broken job must be reported, not skipped.
@@ -81,7 +87,7 @@ func HoldsJob(path string, source []byte) bool {
 	case endsIn(name, jobEndings) || diags.HasErrors():
 		return true
 	case !strings.HasSuffix(name, ".json"):
-		return jobBlock().Match(text) || strings.HasPrefix(strings.TrimSpace(string(text)), "{") && jobKey().Match(text)
+		return jobBlock().Match(text) || jobBody().Match(text) || strings.HasPrefix(strings.TrimSpace(string(text)), "{") && jobKey().Match(text)
 	case !jobKey().Match(text):
 		return false
 	case !gjson.ValidBytes(text):
