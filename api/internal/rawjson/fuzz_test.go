@@ -33,6 +33,7 @@ func repeats(v rawjson.Value) (found bool) {
 func FuzzEdits(f *testing.F) {
 	f.Add(` {"name": "a", "Future": [1, {}], "tasks": [{"USER": "b", "X": 1}], "Env": {"a": "1"}} `, `{"Name":"c","Tasks":[{},{"User":"d"}],"Env":{"B":"2"}}`)
 	f.Add(`{ }`, `{"Env":{"\u0041":"\"}"}}`)
+	f.Add("\x00 {}", "0")
 	f.Fuzz(func(t *testing.T, text, other string) {
 		doc := rawjson.Parse(text)
 		found, _ := rawjson.Members(doc.Root, "Extra")

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 )
@@ -31,7 +32,9 @@ type splice struct {
 
 // Parse returns the document of text, which it does not validate.
 func Parse(text string) *Document {
-	return &Document{Root: gjson.Parse(strings.TrimSpace(text))}
+	// Offsets count from the root, so all that gjson would skip before it must go.
+	blank := func(r rune) bool { return r <= ' ' || unicode.IsSpace(r) }
+	return &Document{Root: gjson.Parse(strings.TrimFunc(text, blank))}
 }
 
 // Members finds keys as Nomad's decoder does: in any case, the last one winning.
