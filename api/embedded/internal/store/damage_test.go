@@ -1,3 +1,5 @@
+//go:build e2e
+
 package store
 
 import (
@@ -9,26 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	bolt "go.etcd.io/bbolt"
 )
-
-func contents(t *testing.T, path string) map[string]string {
-	t.Helper()
-	db, err := bolt.Open(path, 0, &bolt.Options{ReadOnly: true})
-	must(t, err)
-	defer db.Close()
-	all := map[string]string{}
-	must(t, db.View(func(tx *bolt.Tx) error {
-		return tx.ForEach(func(name []byte, b *bolt.Bucket) error {
-			return b.ForEach(func(k, _ []byte) error {
-				all[string(name)+string(k)] = string(b.Get(k))
-				return nil
-			})
-		})
-	}))
-	return all
-}
 
 // Damage may fall on bytes that nothing uses. Anywhere else it must be found.
 func TestDamageIsFoundOrHarmless(t *testing.T) {

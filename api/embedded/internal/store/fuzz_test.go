@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	bolt "go.etcd.io/bbolt"
 )
 
 // FuzzDamage writes two runs of bytes over a data file. They must be found, or
@@ -41,4 +43,21 @@ func FuzzDamage(f *testing.F) {
 			t.Errorf("the verdict is %v", err)
 		}
 	})
+}
+
+func contents(t *testing.T, path string) map[string]string {
+	t.Helper()
+	db, err := bolt.Open(path, 0, &bolt.Options{ReadOnly: true})
+	must(t, err)
+	defer db.Close()
+	all := map[string]string{}
+	must(t, db.View(func(tx *bolt.Tx) error {
+		return tx.ForEach(func(name []byte, b *bolt.Bucket) error {
+			return b.ForEach(func(k, _ []byte) error {
+				all[string(name)+string(k)] = string(b.Get(k))
+				return nil
+			})
+		})
+	}))
+	return all
 }

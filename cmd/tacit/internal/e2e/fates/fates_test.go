@@ -1,9 +1,11 @@
+//go:build e2e
+
 // Package fates_test lets real Nomad clients judge preflight. It makes small
 // jobs, sound and faulty, runs them, and compares each fate with Tacit's answer.
 //
-//	go test . -run Live -seed 7 -jobs 500    a fresh sample
-//	go test . -run Live -sweep 'template'    every variant of the parts that match
-//	go test . -run Live -sweep . -record     and keep the fates in testdata
+//	go test -tags e2e . -run Live -seed 7 -jobs 500    a fresh sample
+//	go test -tags e2e . -run Live -sweep 'template'    every variant of the parts that match
+//	go test -tags e2e . -run Live -sweep . -record     and keep the fates in testdata
 package fates_test
 
 import (

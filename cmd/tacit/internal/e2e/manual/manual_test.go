@@ -1,4 +1,4 @@
-//go:build unix
+//go:build e2e && unix
 
 // Package manual holds the README and the docs to what the binary does.
 package manual
