@@ -95,6 +95,11 @@ func TestAReferenceDoesNotEscapeARule(t *testing.T) {
 		{"Nomad's own proxy image", `task.driver == "docker" && (` + latest + " || " + foreign + ")", sidecar(""), passes},
 		{"the author's proxy image", latest, sidecar(nest("sidecar_task config", `image = "${meta.image}"`)), undecided},
 		{"an option beside Nomad's image", latest + " || " + privileged, sidecar(nest("sidecar_task config", `privileged = "${meta.p}"`)), undecided},
+		{"Nomad's reference in another option", privileged, sidecar(nest("sidecar_task config", `privileged = "${meta.connect.proxy_concurrency}"`)), undecided},
+		{"Nomad's own arguments", `contains(task.config.args, "--insecure")`, sidecar(nest("sidecar_task config", `args = ["-l", "${meta.connect.log_level}"]`)), passes},
+		{"an argument beside them", `strcontains(join(" ", task.config.args), "-l debug")`, sidecar(nest("sidecar_task config", `args = ["${meta.connect.log_level}", "-l", "debug"]`)), denied},
+		{"a host network from the node", `port.host_network == "public"`, inGroup(`network port"p"`, `host_network = "${meta.network}"`), undecided},
+		{"a plain host network", `port.host_network == "public"`, inGroup(`network port"p"`, `host_network = "public"`), denied},
 		{"that image in an ordinary task", latest, image("${meta.connect.sidecar_image}"), undecided},
 
 		{"an ordinary task has no proxied service", `task.driver == "docker" && proxied == null`, docker(""), denied},

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -17,7 +18,8 @@ import (
 var interpolated = map[reflect.Type][]string{
 	reflect.TypeFor[nomad.Job]():             {"TaskGroups"},
 	reflect.TypeFor[nomad.TaskGroup]():       {"Tasks", "Services", "Networks"},
-	reflect.TypeFor[nomad.NetworkResource](): {"Hostname", "DNS"},
+	reflect.TypeFor[nomad.NetworkResource](): {"Hostname", "DNS", "ReservedPorts", "DynamicPorts"},
+	reflect.TypeFor[nomad.Port]():            {"HostNetwork"}, // the scheduler replaces this one
 	reflect.TypeFor[nomad.DNSConfig]():       {"Servers", "Searches", "Options"},
 	reflect.TypeFor[nomad.Task]():            {"Config", "Env", "Artifacts", "Templates", "Services", "VolumeMounts"},
 	reflect.TypeFor[nomad.TaskArtifact]():    {"GetterSource", "GetterOptions", "GetterHeaders", "RelativeDest"},
@@ -36,12 +38,12 @@ var interpolated = map[reflect.Type][]string{
 	reflect.TypeFor[nomad.ConsulUpstream]():       {"DestinationName", "Datacenter", "LocalBindAddress"},
 }
 
-// stock are the references that Nomad itself puts in the config of a Connect task.
-// They are the node's to decide, and no job is refused for them.
-var stock = []string{
-	"${meta.connect.sidecar_image}", "${meta.connect.gateway_image}", "${meta.connect.log_level}",
-	"${meta.connect.proxy_concurrency}", "${NOMAD_SECRETS_DIR}/envoy_bootstrap.json",
-}
+// The references that Nomad itself puts in the config of a Connect task. No job is
+// refused for them, so long as they stand in the option where Nomad has them.
+var (
+	stockImages = []string{"${meta.connect.sidecar_image}", "${meta.connect.gateway_image}"}
+	stockArgs   = []string{"${meta.connect.log_level}", "${meta.connect.proxy_concurrency}", "${NOMAD_SECRETS_DIR}/envoy_bootstrap.json"}
+)
 
 // resolution is what a scope keeps of its blocks as a client will see them.
 type resolution struct {
@@ -92,6 +94,7 @@ type resolver struct {
 	env      *taskenv.Env
 	inConfig bool
 	inProxy  bool
+	option   string // of the config, once inside one
 }
 
 func (r resolver) value(v reflect.Value) reflect.Value {
@@ -119,7 +122,9 @@ func (r resolver) value(v reflect.Value) reflect.Value {
 			if name.String() != key.String() && (v.MapIndex(name).IsValid() || result.MapIndex(name).IsValid()) {
 				name.SetString(taskenv.Gap(key.String())) // either of two values may win
 			}
-			result.SetMapIndex(name, r.value(member))
+			inner := r
+			inner.option = cmp.Or(r.option, key.String())
+			result.SetMapIndex(name, inner.value(member))
 		}
 	case reflect.Struct:
 		result.Set(v)
@@ -141,7 +146,7 @@ func (r resolver) fields(block reflect.Value) {
 	}
 	for _, name := range interpolated[block.Type()] {
 		field := block.FieldByName(name)
-		r.inConfig = name == "Config"
+		r.inConfig, r.option = name == "Config", ""
 		field.Set(r.value(field))
 	}
 }
@@ -150,8 +155,10 @@ func (r resolver) text(text string) string {
 	switch {
 	case !r.inConfig:
 		return r.env.Plain(text)
-	case r.inProxy && slices.Contains(stock, text):
+	case r.inProxy && r.option == "image" && slices.Contains(stockImages, text):
 		return taskenv.Gap("")
+	case r.inProxy && r.option == "args" && slices.Contains(stockArgs, text):
+		return text // as a gap, it would excuse the arguments beside it too
 	}
 	return r.env.Template(text)
 }
