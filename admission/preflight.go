@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/tacit/tacit/admission/capability"
@@ -96,11 +95,11 @@ func (c Config) excuse(job *spec.Job, diags spec.Diagnostics, nodes feasible.Vie
 // driverAt returns the driver of the task in which the path lies.
 func driverAt(job *spec.Job, path spec.Path) string {
 	for g := range job.Groups() {
-		if !strings.HasPrefix(string(path), string(g.Path)) {
+		if !path.Within(g.Path) {
 			continue
 		}
 		for t := range g.AllTasks() {
-			if strings.HasPrefix(string(path), string(t.Path)) {
+			if path.Within(t.Path) {
 				return t.Driver
 			}
 		}

@@ -131,7 +131,7 @@ func rename(body map[string]any, old, name string) *spec.Fix {
 	if _, taken := body[name]; taken {
 		return nil
 	}
-	return &spec.Fix{Title: fmt.Sprintf("Rename %s to %s", old, name), Rename: true, Old: old, New: name}
+	return spec.Rename(old, name)
 }
 
 // check returns no fault if the value has one of the option's shapes.

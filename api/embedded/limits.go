@@ -20,8 +20,13 @@ import (
 const maxIDLength = 4096
 
 // Target returns what the embedded server makes of a job, but for its pools.
-func Target() pipeline.Target {
-	return pipeline.Target{OnAgents: true, Hooks: func(written *spec.Job) []admission.Hook { return []admission.Hook{limits(written, "")} }}
+func Target() pipeline.Target { return targetWith("") }
+
+// targetWith is Target for a request that may name a region, with further hooks.
+func targetWith(region string, hooks ...admission.Hook) pipeline.Target {
+	return pipeline.Target{OnAgents: true, Hooks: func(written *spec.Job) []admission.Hook {
+		return append([]admission.Hook{limits(written, region)}, hooks...)
+	}}
 }
 
 // limits is the hook that names what this back end will not do with a job. It

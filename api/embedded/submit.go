@@ -8,7 +8,6 @@ import (
 
 	nomad "github.com/hashicorp/nomad/api"
 
-	"github.com/tacit/tacit/admission"
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api"
 	"github.com/tacit/tacit/api/embedded/internal/scheduler"
@@ -43,9 +42,7 @@ func (s *Server) amendments(r *http.Request, sub *api.Submission) (record *amend
 
 // admit gives the verdict on a submission.
 func (s *Server) admit(r *http.Request, sub *api.Submission, operation pipeline.Operation) (*pipeline.Outcome, error) {
-	target := pipeline.Target{OnAgents: true, Hooks: func(written *spec.Job) []admission.Hook {
-		return []admission.Hook{limits(written, cmp.Or(api.Query(r).Get("region"), sub.Region)), s.pools.Hook()}
-	}}
+	target := targetWith(cmp.Or(api.Query(r).Get("region"), sub.Region), s.pools.Hook())
 	var unpin []spec.Change
 	if sub.Job != nil && api.AsStored(r) { // an audit's question
 		record, err := s.amendments(r, sub)

@@ -92,7 +92,7 @@ func (e *environment) learn() {
 	e.group.learn()
 	e.open = e.open || len(spec.Value(e.Resources).Devices) > 0 // a device's plugin sets what it likes
 	for key := range e.Env {
-		if cleaned := clean(key); cleaned != key {
+		if cleaned := taskenv.Clean(key); cleaned != key {
 			e.own[cleaned], e.open = true, e.open || isComputed(key)
 		}
 	}
@@ -119,20 +119,11 @@ func metaLabels(meta map[string]string, keys ...string) set {
 // withCleaned adds each label's cleaned form, as false, unless that is a label too.
 func withCleaned(labels set) set {
 	for label := range labels { // a cleaned one that comes up again changes nothing
-		if cleaned := clean(label); !labels[cleaned] {
+		if cleaned := taskenv.Clean(label); !labels[cleaned] {
 			labels[cleaned] = false
 		}
 	}
 	return labels
-}
-
-func clean(label string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '.' || isNameRune(r) && r != '-' {
-			return r
-		}
-		return '_'
-	}, label)
 }
 
 func isNameRune(r rune) bool {
@@ -173,7 +164,7 @@ func (e *environment) labelled(v *Family, label string) bool {
 	return slices.ContainsFunc(e.labels(v.Each), func(labels set) bool {
 		written, found := labels[label]
 		if v.Cleaned && v.Each != "upstream" { // an upstream has both spellings
-			found = found && label == clean(label)
+			found = found && label == taskenv.Clean(label)
 		} else if !v.Cleaned {
 			found = written
 		}
@@ -214,7 +205,7 @@ func (e *environment) names() iter.Seq[string] {
 	add := func(prefix string, labels iter.Seq[string], cleaned bool) {
 		for label := range labels {
 			if cleaned {
-				label = clean(label)
+				label = taskenv.Clean(label)
 			}
 			if names[prefix+label] = true; len(names) > most {
 				return
@@ -250,7 +241,7 @@ func written(labels set) iter.Seq[string] {
 // fill replaces the references whose values the job decides. The others become
 // gaps. A driver's config is HCL; in any other text a client only replaces names.
 func (e *environment) fill(text string, inConfig bool) string {
-	if !isComputed(text) && !strings.Contains(text, "%{") {
+	if !hasSequence(text) {
 		return text
 	}
 	if e.values == nil {
@@ -286,7 +277,7 @@ const maxExamples = 8 // in one text
 // if it is surely the one.
 func (e *environment) hint(name string, family *Family) (hint, meant string) {
 	names := e.names()
-	for _, candidate := range []string{"node.unique." + strings.TrimPrefix(name, "node."), clean(name)} {
+	for _, candidate := range []string{"node.unique." + strings.TrimPrefix(name, "node."), taskenv.Clean(name)} {
 		if candidate != name && slices.Contains(slices.Collect(names), candidate) {
 			return ` Did you mean "` + candidate + `"?`, candidate
 		}

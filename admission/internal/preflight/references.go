@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"github.com/tacit/tacit/admission/internal/taskenv"
 	"github.com/tacit/tacit/admission/spec"
 )
 
@@ -36,23 +37,16 @@ func (c configText) span(offset int) spec.Span {
 func hasSequence(text string) bool { return isComputed(text) || strings.Contains(text, "%{") }
 
 func (t *task) checkReferences() {
-	for _, option := range sortedKeysWith(t.Config, hasAnySequence) {
-		if option != "//" { // a comment, to a driver
-			t.checkValue(t.Config[option], t.Path.Field("Config").Field(option), slices.Contains(t.driver.MapOptions, option))
+	var options []string // so that a config without references costs no paths
+	for option, value := range t.Config {
+		if option != "//" && hasAnySequence(value) { // the first is a comment, to a driver
+			options = append(options, option)
 		}
 	}
-}
-
-// sortedKeysWith returns the keys whose values pass a test, so that a config
-// without references costs no paths.
-func sortedKeysWith(object map[string]any, test func(any) bool) (keys []string) {
-	for key, value := range object {
-		if test(value) {
-			keys = append(keys, key)
-		}
+	slices.Sort(options)
+	for _, option := range options {
+		t.checkValue(t.Config[option], t.option(option), slices.Contains(t.driver.MapOptions, option))
 	}
-	slices.Sort(keys)
-	return keys
 }
 
 func hasAnySequence(value any) bool {
@@ -260,7 +254,7 @@ func (t *task) checkName(c configText, offset int, name string) {
 		t.report(f, "%s, which is an object there, since other attributes lie below it. Name one of those, or pass it through an env block.", subject)
 		return
 	case isJobs:
-		t.report(f, "%s, which is the node's meta, so the task goes only to nodes that have it. The job's own is ${NOMAD_META_%.120s}.", subject, clean(key))
+		t.report(f, "%s, which is the node's meta, so the task goes only to nodes that have it. The job's own is ${NOMAD_META_%.120s}.", subject, taskenv.Clean(key))
 		return
 	}
 	hint, meant := t.hint(name, family)

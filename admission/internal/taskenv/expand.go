@@ -95,7 +95,7 @@ func (e *Env) evaluate(expression string) (string, bool) {
 }
 
 func isName(text string) bool {
-	return text != "" && clean(text) == text && !strings.ContainsAny(text[:1], ".0123456789")
+	return text != "" && Clean(text) == text && !strings.ContainsAny(text[:1], ".0123456789")
 }
 
 func within(text, open, end string) (string, bool) {

@@ -115,13 +115,13 @@ func (b *block) find(name string, namesOf func(key string) []string) (variable, 
 const metaPrefix = "NOMAD_META_"
 
 func metaNames(key string) []string {
-	return []string{metaPrefix + clean(key), metaPrefix + clean(strings.ToUpper(key))}
+	return []string{metaPrefix + Clean(key), metaPrefix + Clean(strings.ToUpper(key))}
 }
 
-func envNames(key string) []string { return []string{clean(key)} }
+func envNames(key string) []string { return []string{Clean(key)} }
 
-// clean makes a variable's name of a key.
-func clean(key string) string {
+// Clean makes a variable's name of a key.
+func Clean(key string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '.' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
 			return r

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -200,10 +201,7 @@ func (c *checker) checkTaskPort(block place, g group, own ports, label, mode str
 }
 
 func (c *checker) checkNumericPort(at place, s *nomad.Service, check *nomad.ServiceCheck) {
-	label := check.PortLabel
-	if label == "" {
-		label = s.PortLabel
-	}
+	label := cmp.Or(check.PortLabel, s.PortLabel)
 	if label == "" || label[0] > '9' {
 		return
 	}

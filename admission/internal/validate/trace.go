@@ -1,11 +1,8 @@
 package validate
 
 import (
-	"reflect"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/tacit/tacit/admission/spec"
 )
@@ -26,34 +23,14 @@ var inheritance = []struct {
 func Trace(submitted *spec.Job, diags spec.Diagnostics) spec.Diagnostics {
 	for i, d := range diags {
 		for _, from := range inheritance {
-			if d.Rule != rule || !from.heir.MatchString(string(d.Path)) || isWritten(submitted, d.Path) {
+			if d.Rule != rule || !from.heir.MatchString(string(d.Path)) || submitted.Sets(d.Path) {
 				continue
 			}
-			if source := spec.Path(from.heir.ReplaceAllString(string(d.Path), from.source)); isWritten(submitted, source) {
+			if source := spec.Path(from.heir.ReplaceAllString(string(d.Path), from.source)); submitted.Sets(source) {
 				diags[i].Path = source
 			}
 		}
 	}
 	seen := set[spec.Diagnostic]{}
 	return slices.DeleteFunc(diags, seen.repeats)
-}
-
-// isWritten reports whether the job sets the field at a path that leads through
-// blocks and lists only.
-func isWritten(job *spec.Job, path spec.Path) bool {
-	v := reflect.ValueOf(job)
-	for step, rest := path.Cut(); step != ""; step, rest = rest.Cut() {
-		i, err := strconv.Atoi(strings.Trim(step, "[]"))
-		switch v = reflect.Indirect(v); {
-		case v.Kind() == reflect.Slice && err == nil && i < v.Len():
-			v = v.Index(i)
-		case v.Kind() != reflect.Struct:
-			return false
-		default:
-			if v = v.FieldByName(step); !v.IsValid() || v.IsZero() {
-				return false
-			}
-		}
-	}
-	return true
 }

@@ -70,7 +70,7 @@ func (d *Dialect) define(l *local) {
 func (d *Dialect) dataContext(from string) *hcl.EvalContext {
 	all := maps.Clone(functions())
 	all["yamldecode"] = yaml.YAMLDecodeFunc
-	all["file"] = define(cty.String, func(args []cty.Value) (cty.Value, error) {
+	all["file"] = Define(cty.String, func(args []cty.Value) (cty.Value, error) {
 		if d.read == nil {
 			return cty.NilVal, errors.New("no file can be read here")
 		}

@@ -2,6 +2,7 @@ package query
 
 import (
 	"errors"
+	"maps"
 	"path"
 	"strings"
 	"sync"
@@ -51,20 +52,23 @@ var functions = sync.OnceValue(func() map[string]function.Function {
 		"upper":           stdlib.UpperFunc,
 		"values":          stdlib.ValuesFunc,
 
-		"length":        define(cty.Number, length, anything),
-		"sum":           define(cty.Number, sum, cty.List(cty.Number)),
-		"as_written":    define(anything, func(args []cty.Value) (cty.Value, error) { return args[0], nil }, anything),
-		"alltrue":       define(cty.Bool, every(true), anything),
-		"anytrue":       define(cty.Bool, every(false), anything),
+		"length":        Define(cty.Number, length, anything),
+		"sum":           Define(cty.Number, sum, cty.List(cty.Number)),
+		"as_written":    Define(anything, func(args []cty.Value) (cty.Value, error) { return args[0], nil }, anything),
+		"alltrue":       Define(cty.Bool, every(true), anything),
+		"anytrue":       Define(cty.Bool, every(false), anything),
 		"startswith":    ofText("startswith"),
 		"endswith":      ofText("endswith"),
 		"strcontains":   ofText("strcontains"),
 		"matches":       ofText("matches"),
-		"mentions":      define(cty.Bool, mentionsValue, anything, text),
-		"calls":         define(cty.Bool, calls, templateType, text),
+		"mentions":      Define(cty.Bool, mentionsValue, anything, text),
+		"calls":         Define(cty.Bool, calls, templateType, text),
 		"outside_alloc": function.New(outsideAllocSpec),
 	}
 })
+
+// Functions returns what a rule may call, in a map that the caller may add to.
+func Functions() map[string]function.Function { return maps.Clone(functions()) }
 
 // patternArgument says which argument of a function is a regular expression.
 var patternArgument = map[string]int{"regex": 0, "regexall": 0, "regex_replace": 1, "matches": 1, "calls": 1}
@@ -96,7 +100,8 @@ func emptyArgument(name string, i int) cty.Value {
 
 type implementation func(args []cty.Value) (cty.Value, error)
 
-func define(result cty.Type, impl implementation, types ...cty.Type) function.Function {
+// Define makes a function of so many parameters.
+func Define(result cty.Type, impl implementation, types ...cty.Type) function.Function {
 	params := make([]function.Parameter, len(types))
 	for i, t := range types {
 		free := t == cty.DynamicPseudoType // such an argument may be an absent option

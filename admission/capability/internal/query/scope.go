@@ -115,6 +115,13 @@ func Walk(job *spec.Job, coerce Coercion, visit func(*Scope)) {
 	}
 }
 
+// WalkGroup is [Walk] for one group. A task's config reads as it is written.
+func WalkGroup(job *spec.Job, g spec.Group, visit func(*Scope)) {
+	s := &Scope{Job: job, Group: g, visit: visit, coerce: func(_, _ string, value any) cty.Value { return Value(value) }}
+	s.blocks[Job] = reflect.ValueOf(&job.Job).Elem()
+	s.walkGroup(g)
+}
+
 func (s *Scope) walkGroup(g spec.Group) {
 	s.Task, s.blocks[Task], s.blocks[Proxied] = spec.Task{}, reflect.Value{}, reflect.Value{}
 	enter(s, Group, g.TaskGroup, place{})

@@ -13,7 +13,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/tacit/tacit/admission/capability/internal/form"
 	"github.com/tacit/tacit/admission/capability/internal/query"
@@ -53,10 +52,10 @@ func (c Client) Plugin(executable, driver string) (Plugin, bool) {
 // Scope returns what the advertise blocks of one driver can read.
 func (c Client) Scope(driver string, plugin Plugin) *hcl.EvalContext {
 	functions := query.Functions()
-	functions["nomad_is"] = define(cty.Bool, c.nomadIs, cty.String)
-	functions["capabilities"] = define(texts, capabilities, texts)
-	functions["globbed"] = define(texts, globbed, texts, texts)
-	functions["permitted_users"] = define(texts, func(args []cty.Value) (cty.Value, error) {
+	functions["nomad_is"] = query.Define(cty.Bool, c.nomadIs, cty.String)
+	functions["capabilities"] = query.Define(texts, capabilities, texts)
+	functions["globbed"] = query.Define(texts, globbed, texts, texts)
+	functions["permitted_users"] = query.Define(texts, func(args []cty.Value) (cty.Value, error) {
 		users, err := c.permittedUsers(driver, args[0].AsString(), args[1].AsString())
 		return list(users), err
 	}, cty.String, cty.String)
@@ -123,17 +122,6 @@ func Vet(expr hcl.Expression) (diags hcl.Diagnostics) {
 }
 
 var texts = cty.List(cty.String)
-
-func define(result cty.Type, impl func([]cty.Value) (cty.Value, error), types ...cty.Type) function.Function {
-	spec := &function.Spec{
-		Type: function.StaticReturnType(result),
-		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) { return impl(args) },
-	}
-	for _, t := range types {
-		spec.Params = append(spec.Params, function.Parameter{Name: t.FriendlyName(), Type: t})
-	}
-	return function.New(spec)
-}
 
 func list(members []string) cty.Value {
 	if len(members) == 0 {

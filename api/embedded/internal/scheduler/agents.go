@@ -39,6 +39,15 @@ func (s *Scheduler) Join(doc *spec.Node, load placement.Load) (wire.Lease, error
 	return wire.Lease{TTL: s.settings.Load().TTL}, err
 }
 
+// checkInstance refuses a second agent for a node that is up.
+func checkInstance(old, doc *spec.Node) error {
+	holder := old.Attributes[wire.AttrInstance]
+	if old.Status == nomad.NodeStatusDown || holder == "" || holder == doc.Attributes[wire.AttrInstance] {
+		return nil
+	}
+	return refuse(ErrConflict, "node %s is up under another agent; give each agent its own -node-id", doc.ID)
+}
+
 // Heartbeat renews an agent's lease, and stores its load if that has changed.
 func (s *Scheduler) Heartbeat(nodeID string, load placement.Load) (wire.Lease, error) {
 	lease := wire.Lease{TTL: s.settings.Load().TTL}
