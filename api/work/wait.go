@@ -57,7 +57,11 @@ func newWait(group string, m *nomad.AllocationMetric, why spec.Wait, exclusions 
 	if m == nil {
 		return w
 	}
-	w.Count, w.Reasons = m.CoalescedFailures+1, append(w.Reasons, counted(m.DimensionExhausted, "is exhausted on")...)
+	exhausted := maps.Clone(m.DimensionExhausted)
+	maps.DeleteFunc(exhausted, func(dimension string, nodes int) bool { // Tacit's own reason names these
+		return strings.Contains(why.Detail, dimension+" on "+strconv.Itoa(nodes)+" node")
+	})
+	w.Count, w.Reasons = m.CoalescedFailures+1, append(w.Reasons, counted(exhausted, "is exhausted on")...)
 	for _, quota := range m.QuotaExhausted {
 		w.Reasons = append(w.Reasons, "quota reached: "+quota)
 	}
