@@ -16,6 +16,11 @@ import (
 type Report struct {
 	Checked struct{ Jobs, Allocations, Nodes int }
 
+	// OnlyNamespace is set if no other namespace was read. HiddenNamespaces says
+	// that all were asked for, but that the token cannot list every one.
+	OnlyNamespace    string `json:",omitempty"`
+	HiddenNamespaces bool   `json:",omitempty"`
+
 	Jobs        []JobFinding
 	Allocations []Allocation // those whose nodes cannot support them
 	Deaths      []Death
@@ -61,6 +66,7 @@ type Allocation struct {
 // nodes which cannot support them, and those that died at their start.
 func (c *Cluster) Audit() *Report {
 	report := &Report{Jobs: []JobFinding{}, Allocations: []Allocation{}}
+	report.OnlyNamespace, report.HiddenNamespaces = c.scope.only, c.scope.hidden
 	report.Advertising = c.Advertising()
 	report.Checked.Jobs, report.Checked.Nodes = len(c.jobs), len(c.nodes)
 	view := c.index.View()

@@ -24,13 +24,14 @@ type Cluster struct {
 	index *feasible.Index
 	jobs  []*job
 
-	config    admission.Config
-	namespace string // that was read, or "*"
+	config admission.Config
+	scope  scope
 
 	exemptions []pipeline.Exemption
 	readAt     time.Time
 
 	gateway, embedded bool // what the server is, if not Nomad itself
+	warnOnly          bool
 }
 
 // JobRef names a version of a job.

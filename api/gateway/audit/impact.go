@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	goversion "github.com/hashicorp/go-version"
-	nomad "github.com/hashicorp/nomad/api"
 
 	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/placement"
@@ -58,13 +56,17 @@ type Impact struct {
 	// NewestKnown is the catalogue's newest release of Nomad, if Version is later.
 	NewestKnown string `json:",omitempty"`
 
-	// OnlyNamespace is set if the room that other namespaces use was not counted.
+	// OnlyNamespace is set if the work of other namespaces was left out on request.
 	OnlyNamespace string `json:",omitempty"`
+
+	// HiddenNamespaces says that the token cannot list every namespace, so that
+	// work which it does not see may come to harm.
+	HiddenNamespaces bool `json:",omitempty"`
 }
 
 // Harmless reports whether all the work is known to keep a place.
 func (i *Impact) Harmless() bool {
-	return len(i.Stranded)+len(i.Unplaced) == 0 && (len(i.Stopped) == 0 || i.IgnoreSystem) && i.NewestKnown == ""
+	return len(i.Stranded)+len(i.Unplaced) == 0 && (len(i.Stopped) == 0 || i.IgnoreSystem) && i.NewestKnown == "" && !i.HiddenNamespaces
 }
 
 // Stranded is a group that some node can run today, and none afterwards.
@@ -121,9 +123,7 @@ func (c *Cluster) Impact(change Change) (*Impact, error) {
 	impact.Unplaced = slices.DeleteFunc(c.unplaced(left, impact.Displaced), func(u Unplaced) bool {
 		return slices.ContainsFunc(impact.Stranded, func(s Stranded) bool { return s.JobRef == u.JobRef && s.Group == u.Group })
 	})
-	if c.namespace != nomad.AllNamespacesNamespace && len(impact.Displaced) > 0 {
-		impact.OnlyNamespace = cmp.Or(c.namespace, nomad.DefaultNamespace)
-	}
+	impact.OnlyNamespace, impact.HiddenNamespaces = c.scope.only, c.scope.hidden
 	if newest := c.newestRelease(); isNewer(change.Version, newest) {
 		impact.NewestKnown = newest
 	}

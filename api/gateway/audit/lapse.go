@@ -40,7 +40,7 @@ func (r *reader) exemptions(ctx context.Context) ([]pipeline.Exemption, error) {
 func (c *Cluster) lapses() []Lapse {
 	var lapses []Lapse
 	for _, e := range c.exemptions {
-		if e.Expires.Sub(c.readAt) > notice || c.namespace != "*" && c.namespace != "" && !e.Reaches(c.namespace) {
+		if e.Expires.Sub(c.readAt) > notice || c.scope.only != "" && !e.Reaches(c.scope.only) {
 			continue
 		}
 		lapse := Lapse{Exemption: e.Name, Expires: e.Expires, Lapsed: !c.readAt.Before(e.Expires), Reason: e.Reason, Jobs: []JobRef{}}

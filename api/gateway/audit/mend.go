@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	nomad "github.com/hashicorp/nomad/api"
+	"github.com/tidwall/gjson"
 
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/client"
@@ -15,6 +16,9 @@ import (
 // Mended is a job whose constraints were not those that it calls for.
 type Mended struct {
 	JobRef // the version that was audited
+
+	// NewVersion is the version that registering it again made.
+	NewVersion uint64 `json:",omitempty"`
 
 	// Left says why it was not registered again. It is empty if it was.
 	Left string `json:",omitempty"`
@@ -28,14 +32,28 @@ func (c *Cluster) Mend(ctx context.Context, gateway *client.Client) ([]Mended, e
 	if !c.gateway {
 		return nil, errors.New("only a gateway can give jobs their constraints, and this address is not of one")
 	}
+	if c.warnOnly {
+		return nil, errors.New("this gateway is in warn-only mode, and gives no job its constraints; restart it without -warn-only first")
+	}
 	list := []Mended{}
 	for _, j := range c.jobs {
 		if f := j.finding(); j.over || len(f.Missing)+len(f.Obsolete) == 0 {
 			continue
 		}
+		in := gateway.In(j.Namespace)
+		if err := j.registerAgain(ctx, in); err != nil {
+			list = append(list, Mended{JobRef: j.JobRef, Left: err.Error()})
+			continue
+		}
+		stored, err := readJob(ctx, in, j.JobID, "") // the reply to a registration has no version
+		if err != nil {
+			return list, fmt.Errorf("reading job %q in namespace %q after registering it again: %w", j.JobID, j.Namespace, err)
+		}
 		mended := Mended{JobRef: j.JobRef}
-		if err := j.registerAgain(ctx, gateway.In(j.Namespace)); err != nil {
-			mended.Left = err.Error()
+		if version := gjson.Get(stored, "Version").Uint(); version == j.Version {
+			mended.Left = "the gateway finds nothing to change, since its configuration is not the one that the audit used"
+		} else {
+			mended.NewVersion = version
 		}
 		list = append(list, mended)
 	}

@@ -58,6 +58,10 @@ func ReadWith(ctx context.Context, c *client.Client, policy *pipeline.Policy) (*
 	if err != nil {
 		return nil, err
 	}
+	scope, err := r.scope(ctx)
+	if err != nil {
+		return nil, err
+	}
 	exemptions, err := r.exemptions(ctx)
 	if err != nil {
 		return nil, err
@@ -79,7 +83,7 @@ func ReadWith(ctx context.Context, c *client.Client, policy *pipeline.Policy) (*
 	return &Cluster{
 		exemptions: exemptions, readAt: time.Now(),
 		nodes: nodes, index: r.nodes, jobs: jobs, config: r.pipeline.Policy().Admission,
-		namespace: c.Namespace(), gateway: r.tacit && !r.embedded, embedded: r.embedded,
+		scope: scope, gateway: r.tacit && !r.embedded, warnOnly: r.warnOnly, embedded: r.embedded,
 	}, nil
 }
 
@@ -91,6 +95,7 @@ type reader struct {
 
 	tacit     bool // the server is a gateway or an embedded one
 	embedded  bool // it derives constraints as it places, and stores none
+	warnOnly  bool // it is a gateway that changes no job
 	askServer bool // its rules count, not the policy
 }
 
@@ -101,8 +106,9 @@ func (r *reader) identify(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	err = r.client.Get(ctx, "/v1/tacit/gateway", nil)
-	if r.tacit, r.embedded = true, lacksRoute(err); r.embedded {
+	var gateway struct{ WarnOnly bool }
+	err = r.client.Get(ctx, "/v1/tacit/gateway", &gateway)
+	if r.tacit, r.embedded, r.warnOnly = true, lacksRoute(err), gateway.WarnOnly; r.embedded {
 		return nil
 	}
 	return err

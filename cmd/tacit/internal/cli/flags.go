@@ -15,9 +15,13 @@ const connectionFlags = "Connection"
 // server to call and how.
 func clientFlags(own ...cli.Flag) []cli.Flag {
 	return append(append(own,
-		connectionFlag("address", "ADDR", "the server's `URL` (default: "+client.DefaultAddress+")"),
+		addressFlag(),
 		connectionFlag("namespace", "NAMESPACE", "the `NAME` of the namespace, or * for all"),
 	), credentialFlags()...)
+}
+
+func addressFlag() cli.Flag {
+	return connectionFlag("address", "ADDR", "the server's `URL` (default: "+client.DefaultAddress+")")
 }
 
 // credentialFlags are the flags of a command that gets an address elsewhere.

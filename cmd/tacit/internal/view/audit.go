@@ -15,6 +15,11 @@ import (
 func (v View) Audit(report *audit.Report) {
 	checked := report.Checked
 	v.Linef("Checked: jobs %d, allocations %d, nodes %d.", checked.Jobs, checked.Allocations, checked.Nodes)
+	if report.OnlyNamespace != "" {
+		v.Linef("Only namespace %q was read. To read them all, give -namespace '*'.", report.OnlyNamespace)
+	} else if report.HiddenNamespaces {
+		v.Linef("%s The token cannot list every namespace, so some jobs may not have been checked.", console.Yellow("Warning:"))
+	}
 	v.Mended(report.Mended)
 	var missing, obsolete, refused []console.Row
 	for _, job := range report.Jobs {
@@ -126,12 +131,12 @@ func (v View) Mended(mended []audit.Mended) {
 	var done, left []console.Row
 	for _, m := range mended {
 		if m.Left == "" {
-			done = append(done, jobRow(m.JobRef))
+			done = append(done, jobRow(audit.JobRef{Namespace: m.Namespace, JobID: m.JobID, Version: m.NewVersion}, m.Version))
 		} else {
 			left = append(left, jobRow(m.JobRef, strings.Join(strings.Fields(m.Left), " ")))
 		}
 	}
-	v.jobRows("Jobs that were registered again", done)
+	v.jobRows("Jobs that were registered again", done, "REPLACES VERSION")
 	v.jobRows("Jobs that were left as they are", left, "WHY")
 }
 

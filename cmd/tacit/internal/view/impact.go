@@ -44,7 +44,12 @@ func (v View) Impact(impact *audit.Impact) {
 func (v View) impactVerdict(impact *audit.Impact) {
 	if impact.OnlyNamespace != "" {
 		v.Blank()
-		v.Linef("%s The room that work outside namespace %q uses was not counted.", console.Yellow("Warning:"), impact.OnlyNamespace)
+		v.Linef("%s Work outside namespace %q was not judged, and the room that it uses was not counted.", console.Yellow("Warning:"), impact.OnlyNamespace)
+	}
+	if impact.HiddenNamespaces {
+		v.Blank()
+		v.Linef("%s The token cannot list every namespace, so other work may run on these nodes. Use a token that can, or ask about one namespace with -namespace.",
+			console.Yellow("Cannot tell:"))
 	}
 	switch {
 	case impact.NewestKnown != "":

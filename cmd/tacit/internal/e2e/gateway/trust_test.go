@@ -79,6 +79,28 @@ func TestSecureCluster(t *testing.T) {
 		equal(t, "audit without the right to read nodes", developer.Tacit(t, "audit").Code, 2)
 	})
 
+	t.Run("WorkThatIsNotSeen", func(t *testing.T) {
+		const harmless = "1.11.3" // an upgrade
+		for _, test := range []struct {
+			who  door
+			args []string
+			code int
+			says string
+		}{
+			{as(own), []string{"impact", "-version", harmless}, 0, "No job loses"},
+			{operator, []string{"impact", "-version", harmless}, 1, "Cannot tell: The token cannot list every namespace"},
+			{operator, []string{"impact", "-version", harmless, "-namespace", "default"}, 0, `Work outside namespace "default" was not judged`},
+			{manager, []string{"impact", node, "-namespace", "othre"}, 2, `no namespace "othre". Did you mean "other"?`},
+			{manager, []string{"audit", "-namespace", "othre"}, 2, `no namespace "othre"`},
+			{manager, []string{"audit", "-namespace", "other"}, 0, `Only namespace "other" was read`},
+			{operator, []string{"audit"}, 0, "The token cannot list every namespace"},
+		} {
+			out := test.who.Tacit(t, test.args...)
+			equal(t, out.String(), out.Code, test.code)
+			contains(t, out.String(), test.says)
+		}
+	})
+
 	t.Run("SubmitWithoutRead", func(t *testing.T) {
 		pipeline.run(t, jobspec{ID: "blind", Config: gated, Task: constraint("${meta.a}", "=", "1")})
 		next := jobspec{ID: "blind", Config: "oom_score_adj = 1", Group: nomadService, Task: constraint("${meta.b}", "=", "1")}

@@ -122,7 +122,8 @@ func auditMendsJobs(t *testing.T, cluster *harness.Cluster) {
 
 	expect(t, cluster.Tacit(t, "audit", "-fix"), 2, "only a gateway")
 	expect(t, gateway.Tacit(t, "audit"), 1, "nomad-raw-exec-work-dir", "audit -fix")
-	expect(t, gateway.Tacit(t, "audit", "-fix"), 0, "Jobs that were registered again", "team/unchanged", "Every job has its constraints")
+	expect(t, harness.StartServer(t, nil, "-nomad", cluster.URL, "-warn-only").Tacit(t, "audit", "-fix"), 2, "warn-only mode")
+	expect(t, gateway.Tacit(t, "audit", "-fix"), 0, "Jobs that were registered again", "team/unchanged  1        0\n", "Every job has its constraints")
 	if source, _, err := api.Jobs().Submission("team/unchanged", 1, nil); err != nil || source.Source != text {
 		t.Errorf("the new version's source is %+v (%v)", source, err)
 	}
