@@ -6,25 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tacit/tacit/cmd/tacit/internal/harness"
+
 	"github.com/tacit/tacit/cmd/tacit/internal/config"
 )
 
-// inFolder makes a new folder with these files the working one.
-func inFolder(t *testing.T, files map[string]string) {
-	t.Helper()
-	t.Chdir(t.TempDir())
-	for name, text := range files {
-		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
 func TestEveryFileAndFolderApplies(t *testing.T) {
-	inFolder(t, map[string]string{
+	harness.InFolder(t, map[string]string{
 		"a.hcl":                "admission { max_count = 7 }",
 		"site/b.hcl":           "admission { max_priority = 170 }",
 		"site/tls.hcl":         "tls {\ncert_file = \"a.pem\"\nkey_file = \"a.key\"\n}",
@@ -51,7 +39,7 @@ func TestNoFileOverridesAnother(t *testing.T) {
 		`profile "p" { target_labels = { a = 1 } }`,
 		"rule \"r\" {\nwhen = job.priority > 1\ndeny = \"No.\"\n}",
 	} {
-		inFolder(t, map[string]string{"a.hcl": text, "b.hcl": text})
+		harness.InFolder(t, map[string]string{"a.hcl": text, "b.hcl": text})
 		if _, err := config.Load("."); err == nil || !strings.Contains(err.Error(), "a.hcl") || !strings.Contains(err.Error(), "b.hcl") {
 			t.Errorf("%s: got %v, want both files named", text, err)
 		}
@@ -71,11 +59,11 @@ func TestAnEmptyPathIsRefused(t *testing.T) {
 }
 
 func TestAStrangersFolderCannotStallOrCrashTheReader(t *testing.T) {
-	inFolder(t, map[string]string{"deep.hcl": "a = " + strings.Repeat("(", 1<<20)})
+	harness.InFolder(t, map[string]string{"deep.hcl": "a = " + strings.Repeat("(", 1<<20)})
 	if _, err := config.Load("."); err == nil || !strings.Contains(err.Error(), "deep.hcl line 1") {
 		t.Errorf("got %.200v", err)
 	}
-	inFolder(t, nil)
+	harness.InFolder(t, nil)
 	if err := os.Symlink(os.DevNull, "device.hcl"); err != nil {
 		t.Skip(err)
 	}

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tacit/tacit/cmd/tacit/internal/harness"
+
 	"github.com/tacit/tacit/cmd/tacit/internal/config"
 )
 
@@ -14,7 +16,7 @@ import (
 func load(t *testing.T, text string, files map[string]string) (*config.Config, error) {
 	all := map[string]string{"policy/p.hcl": strings.ReplaceAll(`rule "r" {;when = true;deny = "No.";};`+text, ";", "\n")}
 	maps.Copy(all, files)
-	inFolder(t, all)
+	harness.InFolder(t, all)
 	return config.Load("policy")
 }
 
@@ -45,7 +47,7 @@ func TestAFaultyPolicyBlockSaysWhatToDo(t *testing.T) {
 }
 
 func TestADataFileCannotBeALinkOutOfItsFolder(t *testing.T) {
-	inFolder(t, map[string]string{"secret": "s", "policy/p.hcl": `locals { a = file("link") }`})
+	harness.InFolder(t, map[string]string{"secret": "s", "policy/p.hcl": `locals { a = file("link") }`})
 	if err := os.Symlink("../secret", "policy/link"); err != nil {
 		t.Skip(err)
 	}

@@ -12,9 +12,11 @@
 package harness
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -29,6 +31,17 @@ func Eventually(t testing.TB, check func() error) {
 	if err := await(check); err != nil {
 		t.Fatalf("still failing after %s: %v", patience, err)
 	}
+}
+
+// AwaitText waits until what get returns holds a text.
+func AwaitText(t testing.TB, get func() string, want string) {
+	t.Helper()
+	Eventually(t, func() error {
+		if got := get(); !strings.Contains(got, want) {
+			return fmt.Errorf("%q is not in:\n%s", want, got)
+		}
+		return nil
+	})
 }
 
 func await(check func() error) error {
@@ -74,4 +87,25 @@ func WriteFile(t testing.TB, name, content string) string {
 		t.Fatal(err)
 	}
 	return path
+}
+
+// ReadFile returns a file's text.
+func ReadFile(t testing.TB, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+// InFolder makes a new folder with these files the working one.
+func InFolder(t testing.TB, files map[string]string) {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	for name, text := range files {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
 }

@@ -190,23 +190,28 @@ func (a agentConfig) endpoint(token string) Endpoint {
 
 func (a agentConfig) dockerSocket() string { return filepath.Join(a.Home, "docker.sock") }
 
-func (a agentConfig) start(t testing.TB) *Process {
-	var config strings.Builder
-	file := filepath.Join(a.Home, "agent.hcl")
-	err := template.Must(template.New("").Parse(agentTemplate)).Execute(&config, a)
-	if err == nil {
-		err = os.WriteFile(file, []byte(config.String()), 0o644)
-	}
-	if err != nil {
+// write puts a file in the agent's folder, and returns its path.
+func (a agentConfig) write(t testing.TB, name, text string) string {
+	path := filepath.Join(a.Home, name)
+	if err := os.WriteFile(path, []byte(text), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	argv := []string{NomadBinary(t, a.Version), "agent", "-config", file}
+	return path
+}
+
+// file writes the agent's configuration.
+func (a agentConfig) file(t testing.TB) string {
+	var config strings.Builder
+	if err := template.Must(template.New("").Parse(agentTemplate)).Execute(&config, a); err != nil {
+		t.Fatal(err)
+	}
+	return a.write(t, "agent.hcl", config.String())
+}
+
+func (a agentConfig) start(t testing.TB) *Process {
+	argv := []string{NomadBinary(t, a.Version), "agent", "-config", a.file(t)}
 	if settings := a.Settings[a.Name]; settings != "" {
-		file = filepath.Join(a.Home, "settings.hcl")
-		if err := os.WriteFile(file, []byte(settings), 0o644); err != nil {
-			t.Fatal(err)
-		}
-		argv = append(argv, "-config", file)
+		argv = append(argv, "-config", a.write(t, "settings.hcl", settings))
 	}
 	if os.Geteuid() == 0 { // unprivileged, an agent leaves the machine's cgroups and mounts alone
 		argv = append([]string{"setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups", "--pdeathsig=KILL"}, argv...)

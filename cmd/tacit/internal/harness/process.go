@@ -23,6 +23,15 @@ type Output struct {
 // String returns all that the command printed.
 func (o Output) String() string { return o.Stdout + o.Stderr }
 
+// Want fails the test unless the command exited with a code, and printed each text.
+func (o Output) Want(t testing.TB, code int, texts ...string) Output {
+	t.Helper()
+	if o.Code != code || slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(o.String(), text) }) {
+		t.Fatalf("want exit code %d and %q, got %d:\n%s", code, texts, o.Code, o)
+	}
+	return o
+}
+
 // Command prepares a program with extra environment variables. It inherits no
 // Nomad or Tacit setting, so a test cannot reach a developer's own cluster.
 func Command(ctx context.Context, env []string, program string, args ...string) *exec.Cmd {

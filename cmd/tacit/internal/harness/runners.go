@@ -3,10 +3,7 @@ package harness
 import (
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 	"testing"
-	"text/template"
 
 	nomad "github.com/hashicorp/nomad/api"
 )
@@ -46,10 +43,6 @@ func (c *Cluster) RunnerSettings(t testing.TB) string {
 	t.Helper()
 	client := newAgentConfig(t, "runner", NomadVersion, c.server.ClusterOptions)
 	client.Join = c.server.RPC
-	var config strings.Builder
-	if err := template.Must(template.New("").Parse(agentTemplate)).Execute(&config, client); err != nil {
-		t.Fatal(err)
-	}
 	// The last argument is the runner's own file, in its own folder.
 	script := "#!/bin/sh\nfor last; do :; done\nexport HOME=${last%/*}\nexport DOCKER_HOST=unix://" + client.dockerSocket() + "\n"
 	as := ""
@@ -57,13 +50,7 @@ func (c *Cluster) RunnerSettings(t testing.TB) string {
 		script, as = script+"chown nobody \"$HOME\"\n", "setpriv --reuid=nobody --regid=nogroup --clear-groups "
 	}
 	script += "exec " + as + NomadBinary(t, NomadVersion) + " \"$@\"\n"
-	file, program := filepath.Join(client.Home, "agent.hcl"), filepath.Join(client.Home, "nomad")
-	for path, text := range map[string]string{file: config.String(), program: script} {
-		if err := os.WriteFile(path, []byte(text), 0o755); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return fmt.Sprintf("{ nomad = %q, config = %q }", program, file)
+	return fmt.Sprintf("{ nomad = %q, config = %q }", client.write(t, "nomad", script), client.file(t))
 }
 
 // StopTasks stops every job and waits for its tasks, which would outlive a client.

@@ -60,14 +60,6 @@ func jobFile(t *testing.T, id, kind, task string) string {
 }`, id, kind, task))
 }
 
-func succeed(t *testing.T, out harness.Output) harness.Output {
-	t.Helper()
-	if out.Code != 0 {
-		t.Fatalf("exit code %d:\n%s", out.Code, out)
-	}
-	return out
-}
-
 func audited(t *testing.T, cluster *harness.Cluster) audit.Advertising {
 	t.Helper()
 	var report audit.Report
@@ -84,7 +76,7 @@ func TestTheShippedJobKeepsWorkToTheNodesThatAllowIt(t *testing.T) {
 
 	// Its count never fits, so it stays a job that audits look at.
 	waiting := needs[0].task + "resources { memory = 9000000 }"
-	succeed(t, cluster.Nomad(t, "job", "run", "-detach", jobFile(t, "waiting", "service", waiting)))
+	cluster.Nomad(t, "job", "run", "-detach", jobFile(t, "waiting", "service", waiting)).Want(t, 0)
 	if before := audited(t, cluster); len(before.Silent) != 3 || len(before.Affected) != 1 || before.Affected[0].FitsThen != 0 {
 		t.Errorf("before any node advertises: %+v", before)
 	}
@@ -93,7 +85,7 @@ func TestTheShippedJobKeepsWorkToTheNodesThatAllowIt(t *testing.T) {
 	if after := audited(t, cluster); len(after.Silent) != 0 || len(after.Affected) != 1 || after.Affected[0].FitsThen != 1 {
 		t.Errorf("once all do: %+v", after)
 	}
-	if again := succeed(t, cluster.Clients[oldest].Tacit(t, "node", "advertise")); !strings.Contains(again.Stdout, "Nothing has changed") {
+	if again := cluster.Clients[oldest].Tacit(t, "node", "advertise").Want(t, 0); !strings.Contains(again.Stdout, "Nothing has changed") {
 		t.Errorf("a second run said:\n%s", again)
 	}
 
@@ -101,8 +93,8 @@ func TestTheShippedJobKeepsWorkToTheNodesThatAllowIt(t *testing.T) {
 	gateway := harness.StartServer(t, []string{"NOMAD_TOKEN=" + cluster.Token}, "-nomad", cluster.URL, "-config", config).Endpoint
 	gateway.Token = cluster.Token
 	for _, need := range needs {
-		succeed(t, cluster.Nomad(t, "job", "run", "-detach", jobFile(t, need.name+"-direct", "sysbatch", need.task)))
-		if out := succeed(t, gateway.Nomad(t, "job", "run", "-detach", jobFile(t, need.name, "sysbatch", need.task))); strings.Contains(out.String(), "not checked") {
+		cluster.Nomad(t, "job", "run", "-detach", jobFile(t, need.name+"-direct", "sysbatch", need.task)).Want(t, 0)
+		if out := gateway.Nomad(t, "job", "run", "-detach", jobFile(t, need.name, "sysbatch", need.task)).Want(t, 0); strings.Contains(out.String(), "not checked") {
 			t.Errorf("%s is still warned of:\n%s", need.name, out)
 		}
 	}
@@ -121,7 +113,7 @@ func TestTheShippedJobKeepsWorkToTheNodesThatAllowIt(t *testing.T) {
 func auditSpeaksForTheGateway(t *testing.T, cluster *harness.Cluster, gateway harness.Endpoint) {
 	missing := docker(`security_opt = ["seccomp=/no/such/profile.json"]`) +
 		"template {\ndestination = \"local/a\"\ndata = \"{{ if env `NOMAD_DC` }}{{ plugin `/bin/true` }}{{ end }}\"\n}"
-	succeed(t, cluster.Nomad(t, "job", "run", "-detach", jobFile(t, "missing", "sysbatch", missing)))
+	cluster.Nomad(t, "job", "run", "-detach", jobFile(t, "missing", "sysbatch", missing)).Want(t, 0)
 	awaitFates(t, cluster, "missing", map[string]string{oldest: "failed", middle: "failed", newest: "failed"})
 	var report audit.Report
 	out := gateway.Tacit(t, "audit", "-json")
@@ -170,8 +162,8 @@ func runShippedJob(t *testing.T, cluster *harness.Cluster) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	succeed(t, cluster.Nomad(t, "acl", "policy", "apply", "-namespace", "default", "-job", "tacit-advertise", "tacit-advertise", harness.Path(t, "fixtures/deploy/advertise.policy.hcl")))
-	succeed(t, cluster.Nomad(t, "job", "run", "-detach", "-var", "binary="+binary, harness.Path(t, "fixtures/deploy/advertise.nomad.hcl")))
+	cluster.Nomad(t, "acl", "policy", "apply", "-namespace", "default", "-job", "tacit-advertise", "tacit-advertise", harness.Path(t, "fixtures/deploy/advertise.policy.hcl")).Want(t, 0)
+	cluster.Nomad(t, "job", "run", "-detach", "-var", "binary="+binary, harness.Path(t, "fixtures/deploy/advertise.nomad.hcl")).Want(t, 0)
 	api := cluster.Client(t)
 	harness.Eventually(t, func() error {
 		stubs, _, err := api.Nodes().List(nil)

@@ -19,25 +19,6 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-func read(t testing.TB, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
-
-// enter makes a folder of files the working folder.
-func enter(t testing.TB, files map[string]string) {
-	t.Chdir(t.TempDir())
-	for name, text := range files {
-		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
 const typed = `variable "count" { type = number }
 
 job "web" {
@@ -66,11 +47,11 @@ func TestNeovimEditsAJob(t *testing.T) {
 	if nvim == "" {
 		t.Skip("TACIT_TEST_NVIM is not set")
 	}
-	setUp := regexp.MustCompile("(?s)```lua\n(.*?)```").FindStringSubmatch(read(t, harness.Path(t, "docs/editors.md")))[1]
+	setUp := regexp.MustCompile("(?s)```lua\n(.*?)```").FindStringSubmatch(harness.ReadFile(t, harness.Path(t, "docs/editors.md")))[1]
 	env := []string{"PATH=" + filepath.Dir(harness.TacitBinary(t)) + ":" + os.Getenv("PATH"), "HOME=" + t.TempDir()}
-	enter(t, map[string]string{
+	harness.InFolder(t, map[string]string{
 		"init.lua":      setUp,
-		"drive.lua":     read(t, "testdata/drive.lua"),
+		"drive.lua":     harness.ReadFile(t, "testdata/drive.lua"),
 		".tacit.hcl":    fmt.Sprintf("nodes = %q\njobs \"*.nomad.hcl\" { var_files = [\"prod.hcl\"] }", harness.Path(t, "fixtures/nodes")),
 		"prod.hcl":      "count = 1",
 		"web.nomad.hcl": typed,
@@ -83,7 +64,7 @@ func TestNeovimEditsAJob(t *testing.T) {
 	}
 	want := strings.NewReplacer("cuont", "count", "replaceAl", "replaceAll", "driver=", "driver = ", "command =", "command       =",
 		`work_dir = "/tmp"`, "work_dir      = \"/tmp\"\n        oom_score_adj = 5").Replace(typed)
-	if diff := cmp.Diff(want, read(t, "web.nomad.hcl")); diff != "" {
+	if diff := cmp.Diff(want, harness.ReadFile(t, "web.nomad.hcl")); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -95,8 +76,8 @@ func TestAProjectAloneRunsNothingAndContactsNobody(t *testing.T) {
 		fmt.Fprint(w, "{}")
 	}))
 	defer host.Close()
-	tacit, job := harness.TacitBinary(t), read(t, harness.Path(t, "fixtures/jobs/hello.nomad.hcl"))
-	enter(t, map[string]string{
+	tacit, job := harness.TacitBinary(t), harness.ReadFile(t, harness.Path(t, "fixtures/jobs/hello.nomad.hcl"))
+	harness.InFolder(t, map[string]string{
 		".tacit.hcl":    fmt.Sprintf("config = [\"policy.hcl\"]\nnodes = %q", host.URL),
 		"policy.hcl":    fmt.Sprintf("hook \"web\" { url = %q }\nhook \"local\" { command = [\"touch\", \"ran\"] }\ndecision_log { path = \"log\" }", host.URL+"/admit"),
 		"web.nomad.hcl": job,
@@ -113,12 +94,12 @@ func TestAProjectAloneRunsNothingAndContactsNobody(t *testing.T) {
 
 // BenchmarkRepository checks 1,000 typical jobs, each with its project's variable file.
 func BenchmarkRepository(b *testing.B) {
-	tacit, job := harness.TacitBinary(b), read(b, harness.Path(b, "fixtures/bench/typical.nomad.hcl"))
+	tacit, job := harness.TacitBinary(b), harness.ReadFile(b, harness.Path(b, "fixtures/bench/typical.nomad.hcl"))
 	files := map[string]string{".tacit.hcl": `jobs "*.nomad.hcl" { var_files = ["prod.hcl"] }`, "prod.hcl": "spare = 1"}
 	for i := range 1000 {
 		files[fmt.Sprint(i, ".nomad.hcl")] = job + "variable \"spare\" {}\n"
 	}
-	enter(b, files)
+	harness.InFolder(b, files)
 	for b.Loop() {
 		if out := harness.Run(b, nil, tacit, "job", "validate", "."); !strings.Contains(out.String(), "1,000 valid") {
 			b.Fatal(out)

@@ -83,11 +83,7 @@ func (f *fleet) read(name string) string {
 }
 
 func fixture(t *testing.T, name string) string {
-	data, err := os.ReadFile(harness.Path(t, "fixtures/fleet/"+name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
+	return harness.ReadFile(t, harness.Path(t, "fixtures/fleet/"+name))
 }
 
 // await waits until get returns what is wanted.

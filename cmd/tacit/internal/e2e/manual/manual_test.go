@@ -24,11 +24,7 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 func read(t *testing.T, name string) string {
 	t.Helper()
-	data, err := os.ReadFile(harness.Path(t, name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
+	return harness.ReadFile(t, harness.Path(t, name))
 }
 
 // pages lists the README and the docs.

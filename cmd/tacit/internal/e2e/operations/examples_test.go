@@ -30,7 +30,7 @@ func needs(t *testing.T, programs ...string) {
 }
 
 func exampleJobs(t *testing.T) (good, bad string) {
-	good = read(t, harness.Path(t, "fixtures/jobs/work-dir.nomad.hcl"))
+	good = harness.ReadFile(t, harness.Path(t, "fixtures/jobs/work-dir.nomad.hcl"))
 	return good, regexp.MustCompile(`work_dir( *=)`).ReplaceAllString(good, "workdir$1")
 }
 
@@ -38,39 +38,39 @@ func TestThePreCommitHookJudgesWhatIsStaged(t *testing.T) {
 	needs(t, "git", "bash")
 	dir := t.TempDir()
 	good, bad := exampleJobs(t)
-	wantOutput(t, shell(t, dir, "git init -q; mkdir -p .git/hooks; git config user.name test; git config user.email test@example.com"), 0, "")
-	write(t, filepath.Join(dir, ".git/hooks/pre-commit"), read(t, harness.Path(t, "fixtures/deploy/pre-commit")))
+	shell(t, dir, "git init -q; mkdir -p .git/hooks; git config user.name test; git config user.email test@example.com").Want(t, 0)
+	write(t, filepath.Join(dir, ".git/hooks/pre-commit"), harness.ReadFile(t, harness.Path(t, "fixtures/deploy/pre-commit")))
 
 	job := filepath.Join(dir, "my job.nomad.hcl")
 	write(t, job, bad)
 	shell(t, dir, "git add .")
 	write(t, job, good)
-	wantOutput(t, shell(t, dir, "git commit -m bad"), 1, "workdir")
-	wantOutput(t, shell(t, dir, "git commit -am good"), 0, "")
+	shell(t, dir, "git commit -m bad").Want(t, 1, "workdir")
+	shell(t, dir, "git commit -am good").Want(t, 0)
 
 	// A job with its own variables is judged again when only they change.
 	write(t, job, "variable \"count\" { type = number }\n"+good)
 	write(t, filepath.Join(dir, ".tacit.hcl"), `jobs "*.nomad.hcl" { var_files = ["prod.hcl"] }`)
-	wantOutput(t, shell(t, dir, "echo 'count = 1' >prod.hcl; git add .; git commit -m variables"), 0, "")
-	wantOutput(t, shell(t, dir, "echo 'count = []' >prod.hcl; git commit -am list"), 1, "must be of type number")
+	shell(t, dir, "echo 'count = 1' >prod.hcl; git add .; git commit -m variables").Want(t, 0)
+	shell(t, dir, "echo 'count = []' >prod.hcl; git commit -am list").Want(t, 1, "must be of type number")
 
 	// The project may be in a folder of the repository, beside jobs that have none.
 	write(t, filepath.Join(dir, "plain.nomad.hcl"), good)
-	wantOutput(t, shell(t, dir, "mkdir 'my infra'; git mv .tacit.hcl prod.hcl my*.hcl 'my infra'; git add .; git commit -m moved"), 1, "must be of type number")
-	wantOutput(t, shell(t, dir, "echo 'count = 1' >'my infra/prod.hcl'; git commit -am mended"), 0, "")
+	shell(t, dir, "mkdir 'my infra'; git mv .tacit.hcl prod.hcl my*.hcl 'my infra'; git add .; git commit -m moved").Want(t, 1, "must be of type number")
+	shell(t, dir, "echo 'count = 1' >'my infra/prod.hcl'; git commit -am mended").Want(t, 0)
 }
 
 func TestTheCIStepAnnotatesAFaultyJob(t *testing.T) {
-	step := regexp.MustCompile(`run: (tacit .*)`).FindStringSubmatch(read(t, harness.Path(t, "fixtures/deploy/github-workflow.yml")))[1]
+	step := regexp.MustCompile(`run: (tacit .*)`).FindStringSubmatch(harness.ReadFile(t, harness.Path(t, "fixtures/deploy/github-workflow.yml")))[1]
 	server := harness.StartServer(t, nil, "-data-dir", t.TempDir(), "-nodes", harness.Path(t, "fixtures/nodes"))
 	dir := t.TempDir()
-	wantOutput(t, shell(t, dir, "mkdir jobs; tacit node export -address "+server.URL+" >nodes.json"), 0, "")
+	shell(t, dir, "mkdir jobs; tacit node export -address "+server.URL+" >nodes.json").Want(t, 0)
 
 	good, bad := exampleJobs(t)
 	write(t, filepath.Join(dir, "jobs/good.nomad.hcl"), good)
-	wantOutput(t, shell(t, dir, step), 0, "")
+	shell(t, dir, step).Want(t, 0)
 	write(t, filepath.Join(dir, "jobs/bad.nomad.hcl"), bad)
-	wantOutput(t, shell(t, dir, step), 1, "::error file=jobs/bad.nomad.hcl,line=")
+	shell(t, dir, step).Want(t, 1, "::error file=jobs/bad.nomad.hcl,line=")
 }
 
 func TestTheSystemdUnitStartsAServer(t *testing.T) {
@@ -78,7 +78,7 @@ func TestTheSystemdUnitStartsAServer(t *testing.T) {
 		"/usr/local/bin/tacit", harness.TacitBinary(t),
 		"/etc/tacit/tacit.hcl", harness.WriteFile(t, "tacit.hcl", ""),
 		"/var/lib/tacit", t.TempDir(),
-	).Replace(read(t, harness.Path(t, "fixtures/deploy/tacit.service")))
+	).Replace(harness.ReadFile(t, harness.Path(t, "fixtures/deploy/tacit.service")))
 
 	flags := strings.Fields(regexp.MustCompile(`ExecStart=\S+ server (.*)`).FindStringSubmatch(unit)[1])
 	if _, err := fetch(harness.StartServer(t, nil, flags...).URL + "/v1/tacit/ready"); err != nil {
@@ -94,11 +94,11 @@ func TestTheSystemdUnitStartsAServer(t *testing.T) {
 func TestTheNomadJobRunsTwoGateways(t *testing.T) {
 	cluster := harness.StartCluster(t, harness.ClusterOptions{Clients: []string{harness.NomadVersion}})
 	binary := filepath.Join(harness.SharedTempDir(t), "tacit")
-	write(t, binary, read(t, harness.TacitBinary(t)))
+	write(t, binary, harness.ReadFile(t, harness.TacitBinary(t)))
 
-	wantOutput(t, cluster.Nomad(t, "job", "run", "-detach",
+	cluster.Nomad(t, "job", "run", "-detach",
 		"-var", "nomad_addr="+cluster.URL, "-var", "binary="+binary, "-var", "driver=raw_exec",
-		harness.Path(t, "fixtures/deploy/gateway.nomad.hcl")), 0, "")
+		harness.Path(t, "fixtures/deploy/gateway.nomad.hcl")).Want(t, 0)
 
 	api := cluster.Client(t)
 	harness.Eventually(t, func() error {

@@ -17,26 +17,10 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
-
 func write(t *testing.T, path, content string) {
 	t.Helper()
 	if err := os.WriteFile(path, []byte(content), 0o755); err != nil {
 		t.Fatal(err)
-	}
-}
-
-func wantOutput(t *testing.T, out harness.Output, code int, text string) {
-	t.Helper()
-	if out.Code != code || !strings.Contains(out.String(), text) {
-		t.Errorf("want exit code %d and %q, got %d:\n%s", code, text, out.Code, out)
 	}
 }
 

@@ -29,13 +29,13 @@ func TestTheServerRefusesToStartUnguarded(t *testing.T) {
 		return harness.Run(t, nil, harness.TacitBinary(t), append([]string{"server"}, flags...)...)
 	}
 	_, block := newToken(t, "reader")
-	wantOutput(t, server("-data-dir", t.TempDir(), "-http", "0.0.0.0:0"), 2, "listens only on loopback")
-	wantOutput(t, server("-data-dir", t.TempDir(), "-http", ":0"), 2, "listens only on loopback")
-	wantOutput(t, server("-config", harness.WriteFile(t, "c.hcl", "\nlimit {}")), 2, "c.hcl line 2")
+	server("-data-dir", t.TempDir(), "-http", "0.0.0.0:0").Want(t, 2, "listens only on loopback")
+	server("-data-dir", t.TempDir(), "-http", ":0").Want(t, 2, "listens only on loopback")
+	server("-config", harness.WriteFile(t, "c.hcl", "\nlimit {}")).Want(t, 2, "c.hcl line 2")
 
 	nowhere := fmt.Sprintf("http://127.0.0.1:%d", harness.FreePort(t))
-	wantOutput(t, server("-nomad", nowhere, "-config", harness.WriteFile(t, "c.hcl", block)), 2, "Nomad's ACLs")
-	wantOutput(t, server("-nomad", nowhere, "-data-dir", t.TempDir()), 2, "-data-dir is for the embedded server")
+	server("-nomad", nowhere, "-config", harness.WriteFile(t, "c.hcl", block)).Want(t, 2, "Nomad's ACLs")
+	server("-nomad", nowhere, "-data-dir", t.TempDir()).Want(t, 2, "-data-dir is for the embedded server")
 }
 
 func TestTheServerNamesWhatItWillNotUse(t *testing.T) {
@@ -70,21 +70,21 @@ func TestAReloadTakesAllOfAConfigurationOrNone(t *testing.T) {
 	run := func(token string) harness.Output {
 		return harness.Endpoint{URL: server.URL, Token: token}.Tacit(t, "job", "run", "-detach", harness.Path(t, "fixtures/jobs/work-dir.nomad.hcl"))
 	}
-	wantOutput(t, run(first), 0, "")
+	run(first).Want(t, 0)
 
 	for i, faulty := range []string{secondBlock + deny + "limits {", deny /* no token is left */} {
 		write(t, config, faulty)
 		server.Signal(syscall.SIGHUP)
 		awaitLog(t, server.Process, "reload failed", i+1)
-		wantOutput(t, run(first), 0, "")
-		wantOutput(t, run(second), 1, "Permission denied")
+		run(first).Want(t, 0)
+		run(second).Want(t, 1, "Permission denied")
 	}
 
 	write(t, config, secondBlock+deny)
 	server.Signal(syscall.SIGHUP)
 	awaitLog(t, server.Process, "configuration reloaded", 1)
-	wantOutput(t, run(first), 1, "Permission denied")
-	wantOutput(t, run(second), 1, "raw_exec is not allowed here")
+	run(first).Want(t, 1, "Permission denied")
+	run(second).Want(t, 1, "raw_exec is not allowed here")
 }
 
 func TestMutualTLSAndItsRenewal(t *testing.T) {
@@ -96,9 +96,9 @@ func TestMutualTLSAndItsRenewal(t *testing.T) {
 			}
 			old, renewed, served := harness.NewCerts(t), harness.NewCerts(t), harness.NewCerts(t)
 			install := func(c *harness.Certs) {
-				write(t, served.CA, read(t, c.CA))
-				write(t, served.Cert, read(t, c.Cert))
-				write(t, served.Key, read(t, c.Key))
+				write(t, served.CA, harness.ReadFile(t, c.CA))
+				write(t, served.Cert, harness.ReadFile(t, c.Cert))
+				write(t, served.Key, harness.ReadFile(t, c.Key))
 			}
 			install(old)
 			config := fmt.Sprintf("tls {\ncert_file = %q\nkey_file = %q\nclient_ca_file = %q\n}\n", served.Cert, served.Key, served.CA)
@@ -111,7 +111,7 @@ func TestMutualTLSAndItsRenewal(t *testing.T) {
 				t.Fatal("want only the authority's own client to get in")
 			}
 
-			write(t, served.Cert, read(t, renewed.Cert)) // without its key
+			write(t, served.Cert, harness.ReadFile(t, renewed.Cert)) // without its key
 			server.Signal(syscall.SIGHUP)
 			if awaitLog(t, server.Process, "reload failed", 1); !reaches(old) {
 				t.Error("half a renewal replaced the old certificate")
@@ -132,9 +132,9 @@ func TestLogsHaveRequestIDsAndNoSecrets(t *testing.T) {
 		"-data-dir", t.TempDir(), "-config", harness.WriteFile(t, "tacit.hcl", block), "-log-level", "debug", "-log-json")
 	server.Token = secret
 
-	job := strings.Replace(read(t, harness.Path(t, "fixtures/jobs/work-dir.nomad.hcl")), "config {", "config {\n#NEW\n", 1)
-	wantOutput(t, server.Tacit(t, "job", "run", "-detach", harness.WriteFile(t, "a.hcl", strings.Replace(job, "#NEW", "# hunter2", 1))), 0, "")
-	wantOutput(t, server.Tacit(t, "job", "run", "-detach", harness.WriteFile(t, "b.hcl", strings.Replace(job, "#NEW", "hunter2 = 1", 1))), 1, "hunter2")
+	job := strings.Replace(harness.ReadFile(t, harness.Path(t, "fixtures/jobs/work-dir.nomad.hcl")), "config {", "config {\n#NEW\n", 1)
+	server.Tacit(t, "job", "run", "-detach", harness.WriteFile(t, "a.hcl", strings.Replace(job, "#NEW", "# hunter2", 1))).Want(t, 0)
+	server.Tacit(t, "job", "run", "-detach", harness.WriteFile(t, "b.hcl", strings.Replace(job, "#NEW", "hunter2 = 1", 1))).Want(t, 1, "hunter2")
 	if _, err := fetch(server.URL + "/v1/jobs?X-Nomad-Token=" + secret); err == nil {
 		t.Error("a token in the query was accepted")
 	}

@@ -176,23 +176,13 @@ const polite = "trap 'echo bye; exit 0' INT TERM; echo ready; while :; do sleep 
 
 func (s server) startWaiting(t *testing.T, id string, flags ...string) *harness.Process {
 	p := harness.Start(t, s.Env(), harness.TacitBinary(t), append([]string{"job", "run", "-wait", s.job(t, id, polite, once, "")}, flags...)...)
-	awaitText(t, p.Log, "ready\n")
+	harness.AwaitText(t, p.Log, "ready\n")
 	return p
-}
-
-func awaitText(t *testing.T, get func() string, want string) {
-	t.Helper()
-	harness.Eventually(t, func() error {
-		if got := get(); !strings.Contains(got, want) {
-			return fmt.Errorf("%q is not in:\n%s", want, got)
-		}
-		return nil
-	})
 }
 
 func expectEnd(t *testing.T, p *harness.Process, code int, words string) {
 	t.Helper()
-	awaitText(t, func() string { return fmt.Sprint("exited: ", p.Exited(), "\n", p.Log()) }, "exited: true")
+	harness.AwaitText(t, func() string { return fmt.Sprint("exited: ", p.Exited(), "\n", p.Log()) }, "exited: true")
 	if got := p.Stop(); got != code || !strings.Contains(p.Log(), words) {
 		t.Errorf("got code %d, want %d and %q", got, code, words)
 	}
@@ -219,7 +209,7 @@ func (s server) stopsTheJobOnlyIfAsked(t *testing.T) {
 func (s server) saysThatWorkIsTooLarge(t *testing.T) {
 	id := s.prefix + "vast"
 	s.Tacit(t, "job", "run", s.job(t, "vast", "true", "ephemeral_disk { size = 900000000 }", ""))
-	awaitText(t, func() string { return s.Tacit(t, "job", "status", id).String() }, "even on idle nodes, an allocation needs 900000000 MB of disk")
+	harness.AwaitText(t, func() string { return s.Tacit(t, "job", "status", id).String() }, "even on idle nodes, an allocation needs 900000000 MB of disk")
 	s.Tacit(t, "job", "stop", id)
 }
 
@@ -230,7 +220,7 @@ func (s server) drain(t *testing.T) {
 	}
 	build := s.startWaiting(t, "drained")
 	patient := harness.Start(t, s.Env(), harness.TacitBinary(t), "node", "drain", "-no-deadline", node)
-	awaitText(t, patient.Log, "is draining")
+	harness.AwaitText(t, patient.Log, "is draining")
 	expect(t, state(), 0, "ineligible draining\n")
 	s.Tacit(t, "node", "drain", "-disable", node)
 	expectEnd(t, patient, 1, "was cancelled")
@@ -241,7 +231,7 @@ func (s server) drain(t *testing.T) {
 	}
 	expect(t, state(), 0, "ineligible \n")
 	expect(t, s.Tacit(t, "job", "status", "-t", "{{range .}}{{range .Allocations}}{{.ClientStatus}}{{end}}{{end}}", s.prefix+"drained"), 0, "complete\n")
-	awaitText(t, build.Log, "bye\n")
+	harness.AwaitText(t, build.Log, "bye\n")
 	if build.Stop() == 0 {
 		t.Errorf("a build that the drain killed counts as a success")
 	}
