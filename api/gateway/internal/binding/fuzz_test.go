@@ -27,7 +27,7 @@ func FuzzStoredJob(f *testing.F) {
 			return
 		}
 		noRules := func(*spec.Job) []spec.Constraint { return nil }
-		if marker.TakeRecord(marker.Strip(job, noRules)); json.Unmarshal([]byte(amendments), record) != nil || json.Unmarshal([]byte(layer), bound) != nil {
+		if marker.Strip(job, noRules); json.Unmarshal([]byte(amendments), record) != nil || json.Unmarshal([]byte(layer), bound) != nil {
 			return
 		}
 		for _, c := range job.AllConstraints() {
@@ -47,7 +47,7 @@ func FuzzStoredJob(f *testing.F) {
 		if err := read.UnmarshalJSON([]byte(removed)); err != nil {
 			t.Fatal(err)
 		}
-		implicit, record := marker.TakeRecord(marker.Strip(read, noRules))
+		implicit, record := marker.Strip(read, noRules)
 		if got := rawjson.Text(marker.Authored(read)); got != want || len(implicit) > 0 {
 			t.Errorf("the constraints %s read back as %s and %v", want, got, implicit)
 		}

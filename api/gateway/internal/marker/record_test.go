@@ -24,7 +24,7 @@ func TestVersion1AmendmentsAreReadAndWritten(t *testing.T) {
 	}
 	stored := lines(marker.Authored(job))
 	noRules := func(*spec.Job) []spec.Constraint { return nil }
-	implicit, record := marker.TakeRecord(marker.Strip(job, noRules))
+	implicit, record := marker.Strip(job, noRules)
 
 	again := job.Clone()
 	marker.Write(again, marker.WithRecord(implicit, again, record), noRules)
