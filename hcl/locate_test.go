@@ -121,7 +121,8 @@ func TestLocateAKeyOfManyDots(t *testing.T) {
 		file, _ := mustParse(t, src, hcl.Options{})
 		diags := spec.Diagnostics{{Path: configPath + ".v." + spec.Path(key)}}
 		file.Locate(diags)
-		if want := strings.Count(src[:strings.Index(src, key)], "\n") + 1; diags[0].Range.Line != want {
+		before, _, _ := strings.Cut(src, key)
+		if want := strings.Count(before, "\n") + 1; diags[0].Range.Line != want {
 			t.Errorf("got line %d, want %d", diags[0].Range.Line, want)
 		}
 	}

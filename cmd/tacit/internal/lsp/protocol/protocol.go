@@ -1,4 +1,4 @@
-// Package protocol has the messages of the Language Server Protocol 3.17 that
+// Package protocol has the messages of the Language Server Protocol that
 // Tacit uses, with only the fields that it reads or writes. The whole protocol, as
 // go.lsp.dev has it, would add a tenth to the program and slow every command's start.
 package protocol
