@@ -33,6 +33,14 @@ func readAnswer(text []byte) (a answer, err error) {
 	if json.Unmarshal(text, &members) != nil || members == nil {
 		return a, errors.New("its answer is not a JSON object; {} admits a job")
 	}
+	given := map[string]bool{}
+	for key := range gjson.ParseBytes(text).ForEach { // the later of two would take back what the earlier says
+		name := strings.ToLower(strings.ToUpper(key.Str))
+		if given[name] && slices.Contains([]string{"errors", "warnings", "patch"}, name) {
+			return a, fmt.Errorf("its answer has %q twice", name)
+		}
+		given[name] = true
+	}
 	if json.Unmarshal(text, &a) != nil {
 		return a, errors.New(`its "errors" or "warnings" is not a list of strings`)
 	}

@@ -19,6 +19,7 @@ func FuzzAnswer(f *testing.F) {
 	}
 	asked, _ := json.Marshal(&job.Job)
 	f.Add(`{"errors": ["no"], "warnings": []}`)
+	f.Add(`{"errors": ["no"], "Errors": []}`)
 	f.Add(`{"result": {"errors": ["no"]}}`)
 	f.Add(`{"patch": [{"op": "add", "path": "/Meta/a.b[0]", "value": "c"}, {"op": "remove", "path": "/TaskGroups/0/Tasks/0/Templates/0"}]}`)
 	f.Add(`{"patch": [{"op": "add", "path": "/TaskGroups/0/Tasks/0", "value": {"Name": "u", "Config": {"a": [null]}}}]}`)
