@@ -21,8 +21,8 @@ import (
 
 // The errors that trying again cannot mend.
 var (
-	ErrNoClient = errors.New("no Nomad client")
-	ErrTooOld   = errors.New("too old to take node meta while it runs")
+	errNoClient = errors.New("no Nomad client")
+	errTooOld   = errors.New("too old to take node meta while it runs")
 )
 
 // prefix starts every key that is published.
@@ -80,7 +80,7 @@ const metaPath = "/v1/client/metadata"
 func (a Advertiser) Publish(ctx context.Context, s *Survey) (Changes, error) {
 	if v, err := version.NewVersion(s.Version); err == nil && v.Core().LessThan(version.Must(version.NewVersion("1.5.0"))) {
 		return nil, fmt.Errorf("the client runs Nomad %s, which is %w; that needs 1.5.0.\n"+
-			"Run with -dry-run, and paste the block that it prints into the client's configuration", s.Version, ErrTooOld)
+			"Run with -dry-run, and paste the block that it prints into the client's configuration", s.Version, errTooOld)
 	}
 	var node struct{ Meta map[string]string }
 	if err := a.Client.Get(ctx, metaPath, &node); err != nil {

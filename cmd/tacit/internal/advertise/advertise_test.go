@@ -119,7 +119,7 @@ func TestAVersionThatCannotBeToldIsNamedAndLeftAlone(t *testing.T) {
 
 func TestAnOldClientIsSurveyedButNotWrittenTo(t *testing.T) {
 	node, advertiser := start(t, "1.4.9", "")
-	if survey, err := once(t, advertiser); !errors.Is(err, ErrTooOld) || len(survey.Meta) == 0 || node.writes > 0 {
+	if survey, err := once(t, advertiser); !errors.Is(err, errTooOld) || len(survey.Meta) == 0 || node.writes > 0 {
 		t.Errorf("got %v after %d writes", err, node.writes)
 	}
 }

@@ -34,7 +34,7 @@ func readSelf(ctx context.Context, c *client.Client) (*agentConfig, error) {
 	}
 	if enabled, _ := self.Config.Client["Enabled"].(bool); !enabled {
 		return nil, fmt.Errorf("%s is a server, or a gateway to one, and %w.\n"+
-			"Run this on each node, with -address naming the client's own HTTP port", c.Address(), ErrNoClient)
+			"Run this on each node, with -address naming the client's own HTTP port", c.Address(), errNoClient)
 	}
 	return &self.Config, nil
 }

@@ -30,7 +30,7 @@ func (a Advertiser) Watch(ctx context.Context, interval time.Duration, log *slog
 			return nil
 		case err == nil:
 			worked = true
-		case !worked && (errors.Is(err, ErrNoClient) || errors.Is(err, ErrTooOld) || isRefusal(err)):
+		case !worked && (errors.Is(err, errNoClient) || errors.Is(err, errTooOld) || isRefusal(err)):
 			return err
 		default:
 			warnings = []string{fmt.Sprintf("Trying again every %s: %v", interval, err)}

@@ -61,6 +61,7 @@ func TestThePagesOfTheEmbeddedServer(t *testing.T) {
 		b.sees("#changes", "SITE")
 		b.misses("main", "update block")
 		b.inspect("job-waiting")
+		b.reloadsUntil(pages, "#waiting", "even on idle nodes, an allocation needs 9000000 MB")
 
 		server.Tacit(b, "job", "stop", "-detach", "huge")
 		b.reloadsUntil(pages+"job?id=huge", "#standing", "stopped")
