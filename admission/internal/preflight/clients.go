@@ -35,6 +35,8 @@ var examples = [...]struct{ name, value string }{
 	{"NOMAD_ALLOC_ID", "5e7a0b1c-2d3f-4a5b-8c6d-7e8f9a0b1c2d"}, {"NOMAD_ALLOC_NAME", "j.g[0]"},
 	{"NOMAD_ADDR_", "1.2.3.4:8080"}, {"NOMAD_HOST_ADDR_", "1.2.3.4:8080"}, {"NOMAD_UPSTREAM_ADDR_", "1.2.3.4:8080"},
 	{"NOMAD_IP_", "1.2.3.4"}, {"NOMAD_HOST_IP_", "1.2.3.4"}, {"attr.unique.network.ip-address", "1.2.3.4"},
+	{"node.unique.id", "5e7a0b1c-2d3f-4a5b-8c6d-7e8f9a0b1c2d"}, {"attr.nomad.version", "1.2.3"},
+	{"NOMAD_TASK_DIR", "/local"}, {"NOMAD_ALLOC_DIR", "/alloc"}, {"NOMAD_SECRETS_DIR", "/secrets"},
 	{"NOMAD_PORT_", "8080"}, {"NOMAD_HOST_PORT_", "8080"},
 }
 

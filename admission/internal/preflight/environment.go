@@ -155,6 +155,8 @@ func (e *environment) labelled(v *Family, label string) bool {
 	switch {
 	case v.Each == "anything", v.Each == "port" && e.group.generatesPort(label):
 		return true
+	case v.Each == "port" && !v.Cleaned && v.Given != "task-network":
+		return e.group.ports[label] // a port of a task's own network gets only the oldest names
 	case v.Each == "identity" && (strings.HasPrefix(label, "vault_") && e.Vault != nil || strings.HasPrefix(label, "consul")):
 		return true // a server's default identities may be in the environment
 	case v.Each == "secret":

@@ -54,6 +54,16 @@ func (f *files) fileAbove(file string) string {
 	return ""
 }
 
+// named returns the first file with a name, in whatever folder, or "".
+func (f *files) named(name string) (first string) {
+	for file, isFile := range f.exact {
+		if isFile && path.Base(file) == name && (first == "" || file < first) {
+			first = file
+		}
+	}
+	return first
+}
+
 // hasBelow reports whether something has been put in a folder.
 func (f *files) hasBelow(folder string) bool {
 	for file := range f.loose {

@@ -133,8 +133,10 @@ type checker struct {
 type task struct {
 	environment
 	files        files
-	fetchedInto  set  // the folders that artifacts make
-	toldOfPolicy bool // for variables
+	fetchedInto  set          // the folders that artifacts make
+	openings     []string     // of what its templates write
+	unrendered   *environment // as its templates find it; made when one asks
+	toldOfPolicy bool         // for variables
 }
 
 // These keep the work and the answer in proportion. The units of a budget are

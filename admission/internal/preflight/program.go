@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tacit/tacit/admission/internal/templates"
 	"github.com/tacit/tacit/admission/spec"
 )
 
@@ -26,10 +25,14 @@ func (t *task) checkProgram() {
 	if known && launched {
 		t.checkScript(inTask)
 	}
-	if !known || strings.Contains(file, " ") || !inOwnFolder(inTask) && !strings.HasPrefix(program, "./") {
+	if !known || strings.Contains(file, " ") || t.mayHave(inTask) || t.mayHave(path.Join("local", inTask)) {
 		return
 	}
-	if t.mayHave(inTask) || t.mayHave(path.Join("local", inTask)) {
+	if !inOwnFolder(inTask) && !strings.HasPrefix(program, "./") { // it is the host's, unless it is plainly meant to be the task's
+		if meant := t.files.named(path.Base(file)); meant != "" && !path.IsAbs(file) {
+			t.report(finding{code: codeMissingFile, path: t.option(t.driver.File)},
+				"Task %q runs %.200q, but its file of that name is %.200q, where the driver does not look. Give that path.", t.Name, program, meant)
+		}
 		return
 	}
 	onHost := !inOwnFolder(file) || t.Config["work_dir"] != nil // the driver looks there next
@@ -44,7 +47,8 @@ func (t *task) checkWorkDir() {
 	if t.Driver != "raw_exec" || !strings.HasPrefix(written, "${") {
 		return
 	}
-	if folder, known := t.locate(written, true); known && inOwnFolder(folder) && !isStockFolder(folder) && !t.mayHave(folder) && !t.files.hasBelow(folder) {
+	if folder, known := t.locate(written, true); known && inOwnFolder(folder) && !isStockFolder(folder) &&
+		(t.files.exact[folder] || !t.mayHave(folder) && !t.files.hasBelow(folder)) {
 		t.report(finding{code: codeMissingFile, certain: t.aloneInFolder(), path: t.option("work_dir")},
 			"Task %q starts in %.200q, but no artifact or template of the task makes that folder. Use ${NOMAD_TASK_DIR} itself.", t.Name, written)
 	}
@@ -58,7 +62,7 @@ func (t *task) checkScript(file string) {
 	at, opening := -1, ""
 	for i, template := range t.Templates {
 		if written := t.destination(*template.DestPath); written == file || written == "local/"+file {
-			if opening = templates.Of(template).Opening(); at >= 0 {
+			if opening = t.openings[i]; at >= 0 {
 				return // either may win
 			}
 			at = i
@@ -73,7 +77,7 @@ func (t *task) checkScript(file string) {
 	interpreter, isScript := strings.CutPrefix(line, "#!")
 	switch interpreter = strings.TrimLeft(interpreter, " \t"); {
 	case !isScript:
-		t.report(f, `Task %q runs %.200q, but the template does not start with "#!", so the system cannot run it. Put a line such as #!/bin/sh first, with no space or blank line before it; <<-EOT removes a heredoc's indent.`, t.Name, file)
+		t.report(f, `Task %q runs %.200q, but the template does not start with "#!", so the system cannot run it. Put a line such as #!/bin/sh first, with no space or blank line before it. <<-EOT removes a heredoc's indent, and -}} the line break after an action.`, t.Name, file)
 	case strings.HasSuffix(interpreter, "\r"):
 		f.certain = f.certain && !strings.ContainsAny(interpreter, " \t") // otherwise an argument has it
 		t.report(f, "Task %q runs %.200q, whose first line ends in a carriage return, which the system takes for a part of the command. Save the text with Unix line endings.", t.Name, file)

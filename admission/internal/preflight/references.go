@@ -242,7 +242,8 @@ func (t *task) checkName(c configText, offset int, name string) {
 	t.requireName(name, presence, family, "config")
 	f := finding{code: codeUnknownReference, certain: presence == absent, path: c.path}
 	key, isMeta := strings.CutPrefix(name, "meta.")
-	isObject := presence == onNode && slices.Contains(objectNames, name)
+	isObject := presence == onNode && slices.Contains(objectNames, name) ||
+		presence == present && spec.Value(family).Each == "secret" && strings.Count(name, ".") == 1
 	isJobs := presence == onNode && isMeta && t.labelled(&Family{Each: "meta"}, key)
 	if f.certain = f.certain || isObject; presence < doubtful && !isObject && !isJobs || t.full(f) {
 		return
@@ -251,7 +252,7 @@ func (t *task) checkName(c configText, offset int, name string) {
 	subject := fmt.Sprintf("The config of task %q has %s", t.Name, f.span.Text)
 	switch {
 	case isObject:
-		t.report(f, "%s, which is an object there, since other attributes lie below it. Name one of those, or pass it through an env block.", subject)
+		t.report(f, "%s, which is an object there, since other names lie below it. Name one of those or, for an attribute, pass it through an env block.", subject)
 		return
 	case isJobs:
 		t.report(f, "%s, which is the node's meta, so the task goes only to nodes that have it. The job's own is ${NOMAD_META_%.120s}.", subject, taskenv.Clean(key))

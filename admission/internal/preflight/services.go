@@ -78,7 +78,7 @@ func (g *group) checkServicePort(e endpoint) {
 	label := e.port
 	if isComputed(label) {
 		shared := environment{checker: g.checker, group: g, Task: spec.Task{Task: &nomad.Task{}}}
-		label = shared.fill(label, false)
+		label = shared.illustrate(label, false)
 		for _, name := range plainReferences(e.port) {
 			if presence, _ := shared.lookup(name); presence == absent {
 				label = e.port // a client leaves it as it is
@@ -91,7 +91,7 @@ func (g *group) checkServicePort(e endpoint) {
 	f := finding{code: codeServicePort, certain: e.fatal, path: e.path().Field("PortLabel")}
 	if !g.full(f) {
 		f.fix = usePort(e.port, g.ports)
-		g.report(f, "%s names port %.80q, which the network of group %q does not have, %s.%s", e, label, g.Name, e.outcome(), portHint(label, g.ports))
+		g.report(f, "%s names port %.80q, which the network of group %q does not have, %s.%s", e, e.port, g.Name, e.outcome(), portHint(label, g.ports))
 	}
 }
 

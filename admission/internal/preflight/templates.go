@@ -25,7 +25,7 @@ func (t *task) checkTemplates() {
 		reports[i] = t.inspect(at.Field("EmbeddedTmpl"), template)
 	}
 	for i, report := range reports { // only now, since no template sees another's variables or file
-		if *t.Templates[i].Envvars {
+		if t.openings = append(t.openings, report.Opening); *t.Templates[i].Envvars {
 			t.open = t.open || report.Open || *t.Templates[i].SourcePath != ""
 			if t.rendered == nil {
 				t.rendered = set{}
@@ -65,7 +65,13 @@ func (t *task) inspect(at spec.Path, template *nomad.Template) templates.Report 
 
 // example returns what a template reads from a variable, as far as its form goes.
 func (t *task) example(name string) (string, bool) {
-	value := t.illustrate("${"+name+"}", false)
+	if t.unrendered == nil {
+		bare, before := *t.Task.Task, t.environment
+		bare.Templates = nil // no env template has set anything yet
+		before.Task.Task, before.values = &bare, nil
+		t.unrendered = &before
+	}
+	value := t.unrendered.illustrate("${"+name+"}", false)
 	return value, !taskenv.HasGap(value) && !isComputed(value)
 }
 

@@ -14,8 +14,15 @@ import (
 // checkSecrets checks the secret blocks that read a Nomad variable, as a template would.
 func (t *task) checkSecrets() {
 	for i, s := range t.Secrets {
-		if s.Provider == "nomad" && s.Path != "" && !isComputed(s.Path) {
-			t.checkVariablePath(finding{path: t.Path.Item("Secrets", i).Field("Path")}, s.Path)
+		f := finding{code: codeTemplateVariable, path: t.Path.Item("Secrets", i).Field("Path")}
+		switch namespace, _ := s.Config["namespace"].(string); {
+		case s.Provider != "nomad" || s.Path == "":
+		case isComputed(s.Path):
+			t.report(f, "A secret of task %q has a reference in its path. Clients up to 1.11.3 at least replace none there, and fail the task. Let the jobspec work the path out.", t.Name)
+		case namespace != "":
+			t.checkVariablePath(f, s.Path+"@"+namespace)
+		default:
+			t.checkVariablePath(f, s.Path)
 		}
 	}
 }

@@ -32,9 +32,12 @@ func (l line) keyed() bool {
 // longLine is where a line stops growing, and is no longer judged.
 const longLine = 4096
 
-// write adds to the result of an env template.
+// write adds to the result. Only an env template's is followed beyond its opening.
 func (in *inspection) write(text string, pos parse.Pos, r reach) {
-	if !in.Env {
+	if !in.written && r == surely && text != hole {
+		in.Opening = text
+	}
+	if in.written = in.written || text != ""; !in.Env {
 		return
 	}
 	for piece := range strings.Lines(text) {
@@ -51,6 +54,19 @@ func (in *inspection) write(text string, pos parse.Pos, r reach) {
 			in.endLine(r)
 		}
 	}
+}
+
+// checkJSON looks at what a function, which may be nil, prints in an env template.
+func (in *inspection) checkJSON(f *Function, pos parse.Pos, r reach) {
+	if !in.Env || f == nil || !f.json || in.line.forked || !in.line.blank() && !f.pretty {
+		return
+	}
+	span := in.span(pos, f.Name)
+	detail := fmt.Sprintf("With env = true each line must be NAME=value, and line %d is JSON. Put a name before it, or range over the data.", span.Line)
+	if !in.line.blank() {
+		detail = fmt.Sprintf("With env = true a value must be on one line, and on line %d %s gives several for a list or a map. Use toJSON.", span.Line, f.Name)
+	}
+	in.fault(Fault{Code: CodeEnv, Certain: bool(r) && in.line.blank(), Span: span, Detail: detail})
 }
 
 // join merges the line as one arm of a branch left it with that of the other.

@@ -25,6 +25,8 @@ type Function struct {
 	variadic bool // the last parameter repeats
 	together bool // the optional parameters come first, and are all given or none
 	fails    bool // that is what it is for
+	json     bool // its result is JSON
+	pretty   bool // and has a line for each member
 	result   kind
 }
 
@@ -120,6 +122,8 @@ func newFunction(name, signature string) *Function {
 			f.Denied = true
 		case word == "fails":
 			f.fails = true
+		case word == "json", word == "pretty-json":
+			f.result, f.json, f.pretty = text, true, word != "json"
 		case results[word] != unknown:
 			f.result = results[word]
 		default:

@@ -45,6 +45,9 @@ type Report struct {
 	Faults []Fault
 	Calls  []Call
 
+	// Opening is the start of the result, as far as no data decides it.
+	Opening string
+
 	// Sets are the variables of an env template. If it is Open it may set others.
 	Sets []string
 	Open bool
@@ -67,7 +70,7 @@ func Inspect(t Text, opts Options) Report {
 	in := inspection{Text: t, Options: opts, trees: make(map[string]*parse.Tree)}
 	left, right := t.delimiters()
 	if !opts.Env && !strings.Contains(t.Data, left) {
-		return Report{}
+		return Report{Opening: t.Data}
 	}
 	root := parse.New("")
 	root.Mode = parse.SkipFuncCheck // so that one answer names every unknown function
@@ -105,7 +108,8 @@ type inspection struct {
 
 	invoked    map[string]bool
 	variables  []variable
-	conditions int // how many if, with and range blocks the walk is in
+	conditions int  // how many if, with and range blocks the walk is in
+	written    bool // the result may have begun
 	line       line
 }
 

@@ -36,6 +36,8 @@ func (k kind) element() kind {
 	switch k {
 	case list, stringMap:
 		return text
+	case objects:
+		return object
 	case nomadVariable:
 		return item
 	case tuples:

@@ -22,16 +22,6 @@ func Of(t *nomad.Template) Text {
 
 func (t Text) delimiters() (left, right string) { return cmp.Or(t.Left, "{{"), cmp.Or(t.Right, "}}") }
 
-// Opening returns the start of the result, as far as no action decides it.
-func (t Text) Opening() string {
-	left, _ := t.delimiters()
-	opening, rest, _ := strings.Cut(t.Data, left)
-	if strings.HasPrefix(rest, "-") {
-		return strings.TrimRight(opening, " \t\r\n")
-	}
-	return opening
-}
-
 // elseWith stands among the functions for syntax that only some clients have.
 const elseWith = "else-with"
 

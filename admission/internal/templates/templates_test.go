@@ -64,6 +64,7 @@ func TestEnvTemplatesTellWhatTheySet(t *testing.T) {
 		{"{{ if key \"a\" }}A{{ else }}B{{ end }}=1", "", "..."},
 		{"{{ range ls \"a\" }}{{ .Key }}={{ .Value }}\n{{ end }}", "", "..."},
 		{"a-b={{ key \"a\" }}", "env:1", "a-b"},
+		{"A={{ key \"a\" | toJSON }}\n{{ key \"b\" | toJSON }}\nC={{ key \"c\" | toJSONPretty }}", "env:2 env:3?", "A C ..."},
 		{"export {{ key \"a\" }}", "", "..."},
 		{"{{- /* note */ -}}\n{{ $a := 1 }}\nA=1", "", "A"},
 	} {
@@ -142,7 +143,7 @@ func TestGosFunctionsFailWhereTheyAreSaidTo(t *testing.T) {
 	}
 	operands := []string{`"ab"`, "0", "-1", "1.5", "2.0", "true", ".Absent", `(split "a" ",")`, `(parseInt "1")`, "(sprig_dict)"}
 	told, failing := 0, 0
-	for _, name := range strings.Fields("and call eq ge gt index le len lt ne not or printf slice") {
+	for name := range strings.FieldsSeq("and call eq ge gt index le len lt ne not or printf slice") {
 		for _, a := range operands {
 			for _, b := range append(operands, "") {
 				data := fmt.Sprintf("{{ %s %s %s }}", name, a, b)

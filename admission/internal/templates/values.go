@@ -22,6 +22,7 @@ const (
 	dict    // a map of values of any type
 	stringMap
 	object  // never empty: the template waits until there is one
+	objects // a list of them, which may be empty
 	nothing // a client gives a template no data, so this is dot and all its fields
 
 	// These are told apart by their fields: see records.go.
@@ -41,13 +42,13 @@ const (
 	numeric  = whole | float
 	scalar   = text | boolean | numeric
 	services = nomadServices | consulServices
-	sequence = list | anyList | tuples | services
+	sequence = list | anyList | objects | tuples | services
 )
 
 // results are the words for kinds in the tables of functions.
 var results = map[string]kind{
 	"string": text, "int": integer, "long": long, "float": float, "number": long | float, "bool": boolean,
-	"list": list, "any-list": anyList, "dict": dict, "string-map": stringMap, "object": object, "scratch": scratch,
+	"list": list, "any-list": anyList, "dict": dict, "string-map": stringMap, "object": object, "objects": objects, "scratch": scratch,
 	"variable": nomadVariable, "nomad-services": nomadServices, "consul-services": consulServices,
 }
 
@@ -60,7 +61,7 @@ func (k kind) String() string {
 	}
 	return map[kind]string{
 		text: "a string", float: "a floating-point number", boolean: "true or false",
-		list: "a list", anyList: "a list of any values", dict: "a map", stringMap: "a map of strings", object: "an object", scratch: "the scratch pad",
+		list: "a list", anyList: "a list of any values", dict: "a map", stringMap: "a map of strings", object: "an object", objects: "a list of objects", scratch: "the scratch pad",
 		nothing: "a field of the template's data, of which a client gives none",
 
 		nomadVariable: "a Nomad variable", item: "an item of a Nomad variable", tuples: "a list of tuples", tuple: "a tuple",
@@ -83,8 +84,9 @@ func numberKind(n *parse.NumberNode) kind {
 type value struct {
 	kind
 	literal bool
-	text    string // of a literal, without quotes
-	env     string // the variable that it was read from, if any
+	text    string    // of a literal, without quotes
+	env     string    // the variable that it was read from, if any
+	from    *Function // that gave it, if any
 }
 
 // truth says whether "if" would take the value, where that is known.

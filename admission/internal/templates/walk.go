@@ -53,11 +53,12 @@ func (in *inspection) walk(list *parse.ListNode, dot value, r reach) {
 	for _, node := range list.Nodes {
 		switch n := node.(type) {
 		case *parse.TextNode:
-			if in.Env {
+			if in.Env || !in.written {
 				in.write(string(n.Text), n.Pos, r)
 			}
 		case *parse.ActionNode:
-			if in.pipeline(n.Pipe, dot, r); len(n.Pipe.Decl) == 0 {
+			if v := in.pipeline(n.Pipe, dot, r); len(n.Pipe.Decl) == 0 {
+				in.checkJSON(v.from, n.Pos, r)
 				in.write(hole, n.Pos, r)
 			}
 		case *parse.TemplateNode:
@@ -221,5 +222,5 @@ func (in *inspection) call(name *parse.IdentifierNode, nodes []parse.Node, piped
 	case f.Name == "env" || f.Name == "mustEnv":
 		return value{kind: f.result, env: call.Argument}
 	}
-	return value{kind: f.result}
+	return value{kind: f.result, from: f}
 }
