@@ -4,7 +4,6 @@ import (
 	"container/list"
 	"context"
 	"crypto/tls"
-	"io"
 	"net"
 	"net/http"
 	"sync"
@@ -37,10 +36,9 @@ type connections struct {
 	arriving int       // the sum of theirs
 }
 
-// tcpConn is what net/http uses of a TCP connection, other than ways round Read.
+// tcpConn is what net/http uses of a TCP connection, other than ways round Read and Write.
 type tcpConn interface {
 	net.Conn
-	io.ReaderFrom
 	CloseWrite() error
 }
 
@@ -49,6 +47,7 @@ type connection struct {
 
 	all       *connections
 	inRequest atomic.Bool // its headers have come
+	reply     reply
 
 	// These belong to all.mu.
 	place    *list.Element // in all.awaited, or nil

@@ -46,9 +46,23 @@ func (s site) send(text string) net.Conn {
 	return conn
 }
 
-func (s site) hold(headers string) net.Conn {
-	conn := s.send("PUT /hold HTTP/1.1\r\nHost: h\r\nContent-Length: 1\r\n" + headers + "\r\nx")
-	<-s.held
+// hold tries again if it is refused, as it is while earlier requests still fill the server.
+func (s site) hold(headers string) (conn net.Conn) {
+	s.t.Helper()
+	harness.Eventually(s.t, func() error {
+		conn = s.send("PUT /hold HTTP/1.1\r\nHost: h\r\nContent-Length: 1\r\n" + headers + "\r\nx")
+		ended := make(chan error, 1)
+		go func(conn net.Conn) {
+			reply, _ := io.ReadAll(conn)
+			ended <- fmt.Errorf("the request was not held: %q", reply)
+		}(conn)
+		select {
+		case <-s.held:
+			return nil
+		case err := <-ended:
+			return err
+		}
+	})
 	return conn
 }
 

@@ -38,6 +38,9 @@ func (cs *connections) bounded(next http.Handler) http.Handler {
 
 		if c, _ := r.Context().Value(connectionKey{}).(*connection); c != nil {
 			c.inRequest.Store(true)
+			if r.TLS == nil { // which may write from any goroutine
+				c.reply.header = w.Header()
+			}
 			if c.await(r.Body != http.NoBody); r.Body != http.NoBody {
 				r = r.WithContext(r.Context()) // a copy, since the server looks at the body of its own
 				r.Body = awaitedBody{r.Body, c}
