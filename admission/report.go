@@ -39,13 +39,10 @@ func (c Config) Report(r Result, nodes *feasible.Index, verbose bool) *spec.Repo
 	view := nodes.View()
 	defer view.Close()
 
-	var needs []*feasible.Needs
-	for g := range r.Job.Groups() {
-		needs = append(needs, feasible.NeedsOf(r.Job, g, r.Constraints))
-	}
+	needs := view.Needs(r.Job, r.Constraints)
 	shortfalls, surveyed := placement.Shortfalls(view, r.Job, needs, c.OnAgents)
 
-	var fits []spec.Feasibility
+	fits := make([]spec.Feasibility, 0, len(needs))
 	for g := range r.Job.Groups() {
 		fit := view.Explain(needs[len(fits)], verbose)
 		if fit.Feasible == 0 {

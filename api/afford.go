@@ -104,8 +104,8 @@ func (x *exchange) affordReport(r *http.Request, p *pipeline.Pipeline, s *Submis
 func verdictBytes(job *spec.Job, implicit []spec.Constraint, nodes *feasible.Index) (size int64) {
 	view := nodes.View()
 	defer view.Close()
-	for g := range job.Groups() {
-		size += view.VerdictBytes(feasible.NeedsOf(job, g, implicit))
+	for _, needs := range view.Needs(job, implicit) {
+		size += view.VerdictBytes(needs)
 	}
 	return size
 }

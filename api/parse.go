@@ -43,5 +43,9 @@ func (in *Intake) serveParse(w http.ResponseWriter, r *http.Request) error {
 			return Errorf(http.StatusBadRequest, "the job is malformed:\n%v", result.Diagnostics.Err())
 		}
 	}
-	return WriteJSON(w, job)
+	data, err := job.MarshalJSON() // which WriteJSON would scan once more
+	if err != nil {
+		return err
+	}
+	return WriteRawJSON(w, data)
 }

@@ -7,16 +7,26 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 )
 
-// agentChecks returns the standing checks that keep a group off Tacit's own
+// The targets that only an agent has, and only a pool's runner.
+const (
+	targetAgent  = "${attr." + spec.AttrAgent + "}"
+	targetRunner = "${meta." + spec.MetaPool + "}"
+)
+
+// addAgentChecks adds the standing checks that keep a group off Tacit's own
 // agents when it needs something that they lack. Other nodes pass them all.
-func agentChecks(job *spec.Job, g spec.Group) []spec.Constraint {
-	checks := agent.Lacks(job, g)
-	if kind := spec.Value(job.Type); kind == nomad.JobTypeSystem || kind == nomad.JobTypeSysbatch {
-		checks = append(checks, spec.Constraint{
-			Name: "pool-runner", Group: g.Name,
-			LTarget: "${meta." + spec.MetaPool + "}", Operand: "is_not_set",
-			Reason: "a " + kind + " job would fill the one slot of every runner in a pool",
-		})
+func (n *Needs) addAgentChecks(job *spec.Job, g spec.Group) {
+	add := func(c spec.Constraint, want string) {
+		unset := condition{left: c.LTarget, operand: c.Operand, standing: true}
+		n.needs = append(n.needs, need{constraint: c, name: c.Name, want: want, condition: unset})
 	}
-	return checks
+	for _, c := range agent.Lacks(job, g) {
+		add(c, "a Nomad client")
+	}
+	if kind := spec.Value(job.Type); kind == nomad.JobTypeSystem || kind == nomad.JobTypeSysbatch {
+		add(spec.Constraint{
+			Name: "pool-runner", Group: g.Name, LTarget: targetRunner, Operand: nomad.ConstraintAttributeIsNotSet,
+			Reason: "a " + kind + " job would fill the one slot of every runner in a pool",
+		}, "no pool's runner")
+	}
 }

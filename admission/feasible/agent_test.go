@@ -25,16 +25,16 @@ func TestAgentsGetOnlyWorkThatTheySupport(t *testing.T) {
 		if err := json.Unmarshal([]byte(text), &job); err != nil {
 			t.Fatal(err)
 		}
-		admitted := job.WithDefaults()
-		g, _ := admitted.Group("g")
-		nodes := NewIndex(&spec.Node{ID: "client"}, &spec.Node{ID: "agent", Attributes: map[string]string{spec.AttrAgent: "v1"}})
+		view := NewIndex(&spec.Node{ID: "client"}, &spec.Node{ID: "agent", Attributes: map[string]string{spec.AttrAgent: "v1"}}).View()
 		var lacks []string
-		for _, check := range agentChecks(admitted, g) {
-			lacks = append(lacks, strings.TrimPrefix(check.Name, "agent-lacks-"))
-			if nodes.Count(check) != 1 {
-				t.Errorf("%s does not tell an agent from a Nomad client", check)
+		for _, check := range view.Checks(view.Needs(job.WithDefaults(), nil)[0]) {
+			if name, isLack := strings.CutPrefix(check.Name, "agent-lacks-"); isLack {
+				if lacks = append(lacks, name); check.Excluded != 1 {
+					t.Errorf("%s does not tell an agent from a Nomad client", check.Name)
+				}
 			}
 		}
+		view.Close()
 		if got := strings.Join(lacks, " "); got != tc.want {
 			t.Errorf("%s: an agent lacks %q, want %q", text, got, tc.want)
 		}

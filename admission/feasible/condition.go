@@ -1,6 +1,7 @@
 package feasible
 
 import (
+	"strconv"
 	"strings"
 	"sync"
 
@@ -27,6 +28,17 @@ func conditionOf(c spec.Constraint) condition {
 		left: sources[0], fallbacks: strings.Join(sources[1:], "\n"), literal: !isTarget(c.LTarget),
 		operand: c.Operand, right: c.RTarget, paired: isTarget(c.RTarget),
 	}
+}
+
+// appendTo writes the condition so that no other reads the same.
+func (c condition) appendTo(b []byte) []byte {
+	for _, text := range [...]string{c.left, c.fallbacks, c.operand, c.right} {
+		b = append(append(strconv.AppendInt(b, int64(len(text)), 10), ':'), text...)
+	}
+	for _, flag := range [...]bool{c.literal, c.paired, c.standing} {
+		b = strconv.AppendBool(b, flag)
+	}
+	return b
 }
 
 func (c condition) prepare(right value) predicate {

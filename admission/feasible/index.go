@@ -53,7 +53,7 @@ func NewNomadIndex(nodes ...*spec.Node) *Index {
 
 // ignores reports whether a condition reads a reservation that nothing enforces.
 func (ix *Index) ignores(c condition) bool {
-	return ix.onNomad && c.standing && (c.left == "${meta."+spec.MetaNamespaces+"}" || c.left == "${meta."+spec.MetaPool+"}")
+	return ix.onNomad && c.standing && (c.left == "${meta."+spec.MetaNamespaces+"}" || c.left == targetRunner)
 }
 
 // Put adds a node, or replaces the one with its ID. A node without an ID goes

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -56,8 +57,28 @@ type need struct {
 // NeedsOf works out the needs of one group of a job that has its defaults.
 // Of the implicit constraints, it takes those that bind the group.
 func NeedsOf(job *spec.Job, g spec.Group, implicit []spec.Constraint) *Needs {
+	n := needsOnClients(job, g, implicit)
+	n.addAgentChecks(job, g)
+	return n
+}
+
+// Needs is [NeedsOf] for each of a job's groups, to be asked of this view alone. If
+// none of its nodes is an agent, that spares working out what agents lack.
+func (v View) Needs(job *spec.Job, implicit []spec.Constraint) (each []*Needs) {
+	for g := range job.Groups() {
+		n := needsOnClients(job, g, implicit)
+		if v.ix.columns[targetAgent] != nil || v.ix.columns[targetRunner] != nil {
+			n.addAgentChecks(job, g)
+		}
+		each = append(each, n)
+	}
+	return each
+}
+
+func needsOnClients(job *spec.Job, g spec.Group, implicit []spec.Constraint) *Needs {
+	const usualStanding = 5
 	user := job.UserConstraints(g)
-	n := &Needs{group: g.Name, needs: make([]need, 0, len(user)+min(len(implicit), 8)+8)}
+	n := &Needs{group: g.Name, needs: make([]need, 0, len(user)+min(len(implicit), 8)+usualStanding)}
 	n.addLocation(job)
 	for _, c := range user {
 		n.addConstraint(c)
@@ -72,25 +93,29 @@ func NeedsOf(job *spec.Job, g spec.Group, implicit []spec.Constraint) *Needs {
 		n.addTask(t)
 	}
 	n.addVolumes(g)
-	for _, c := range agentChecks(job, g) {
-		n.addConstraint(c)
-		last := &n.needs[len(n.needs)-1]
-		last.standing, last.want = true, "a Nomad client"
-		if c.Name == "pool-runner" {
-			last.want = "no pool's runner"
-		}
-	}
 	return n
 }
 
 // Key is equal for needs that the same nodes meet for the same reasons,
 // whichever jobs they came from.
 func (n *Needs) Key() string {
-	hash := sha256.New()
+	text := make([]byte, 0, 1024)
 	for i := range n.needs {
-		fmt.Fprintf(hash, "%#v", n.needs[i].condition)
+		text = n.needs[i].condition.appendTo(text)
 	}
-	return string(hash.Sum(nil)[:16])
+	sum := sha256.Sum256(text)
+	return string(sum[:16])
+}
+
+// Constraints yields the user's constraints and the implicit ones.
+func (n *Needs) Constraints() iter.Seq[spec.Constraint] {
+	return func(yield func(spec.Constraint) bool) {
+		for i := range n.needs {
+			if !n.needs[i].standing && !yield(n.needs[i].constraint) {
+				return
+			}
+		}
+	}
 }
 
 // PerAlloc reports whether the needs differ between the group's allocations,

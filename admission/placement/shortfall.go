@@ -63,8 +63,8 @@ func newLoad(view feasible.View, job *spec.Job, sg spec.Group, needs *feasible.N
 	l := &load{group: group{Group: sg, eligible: view.Feasible(needs), demand: demandOf(job, sg)}, count: amount(sg.Count)}
 	if l.count > 1 || len(job.TaskGroups) > 1 {
 		tallies := map[string]*tally{}
-		for _, c := range view.Checks(needs) {
-			l.addDistinct(c.Constraint, tallies)
+		for c := range needs.Constraints() {
+			l.addDistinct(c, tallies)
 		}
 	}
 	return l

@@ -1,6 +1,8 @@
 package spec
 
 import (
+	stdjson "encoding/json"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
@@ -33,14 +35,14 @@ type (
 // MarshalJSON implements json.Marshaler.
 func (j *Job) MarshalJSON() ([]byte, error) {
 	if len(j.labels) == 0 {
-		return jsonv1.Marshal(&j.Job)
+		return stdjson.Marshal(&j.Job)
 	}
 	constraint := func(c *nomad.Constraint) *constraintJSON { return &constraintJSON{*c, j.Label(c)} }
 	task := func(t *nomad.Task) *taskJSON { return &taskJSON{*t, convert(t.Constraints, constraint)} }
 	group := func(g *nomad.TaskGroup) *groupJSON {
 		return &groupJSON{*g, convert(g.Constraints, constraint), convert(g.Tasks, task)}
 	}
-	return jsonv1.Marshal(jobJSON{j.Job, convert(j.Constraints, constraint), convert(j.TaskGroups, group)})
+	return stdjson.Marshal(jobJSON{j.Job, convert(j.Constraints, constraint), convert(j.TaskGroups, group)})
 }
 
 // UnmarshalJSON implements json.Unmarshaler. As in Nomad, keys match in any

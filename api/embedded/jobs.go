@@ -35,9 +35,13 @@ func (s *Server) queryJob(w http.ResponseWriter, r *http.Request, read func(*sto
 }
 
 func (s *Server) readJob(w http.ResponseWriter, r *http.Request) error {
-	return s.queryJob(w, r, func(tx *store.Tx, job *store.Job) (answer, error) {
-		text, _ := tx.JobJSON(job, &job.Current, api.AsStored(r))
-		return answer{index: job.ModifyIndex, body: text}, nil
+	key := jobKey(r)
+	return s.query(w, r, store.JobTopic(key), func(tx *store.Tx) (answer, error) {
+		text, index := tx.CurrentJSON(key, api.AsStored(r))
+		if text == nil {
+			return answer{index: tx.Indexes().Jobs}, scheduler.NoSuchJob(key)
+		}
+		return answer{index: index, body: text}, nil
 	})
 }
 

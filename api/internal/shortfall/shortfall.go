@@ -18,11 +18,7 @@ func Explain(nodes *feasible.Index, job *spec.Job, implicit []spec.Constraint, o
 	}
 	view := nodes.View()
 	defer view.Close()
-	var needs []*feasible.Needs
-	for g := range job.Groups() {
-		needs = append(needs, feasible.NeedsOf(job, g, implicit))
-	}
-	found, _ := placement.Shortfalls(view, job, needs, ownPlacement) // a group that it does not reach keeps its reason
+	found, _ := placement.Shortfalls(view, job, view.Needs(job, implicit), ownPlacement) // a group that it does not reach keeps its reason
 	decisions = slices.Clone(decisions)
 	for i, d := range decisions {
 		if short := found[d.Group]; short != nil && wantsRoom(d) {

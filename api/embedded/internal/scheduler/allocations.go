@@ -64,7 +64,7 @@ func (s *Scheduler) place(tx *store.Tx, job *store.Job, evalID string, in admitt
 		a := newAllocation(job, node, p)
 		a.ID, a.EvalID, a.Member = id, evalID, slices.Contains(members, p.Group)
 		s.put(tx, a)
-		tx.PutExplanation(a.ID, store.Explanation{Implicit: binding(in.implicit, p.Group), Decisions: []spec.Decision{p.Decision}})
+		tx.PutExplanation(store.Explanation{Implicit: binding(in.implicit, p.Group), Decisions: []spec.Decision{p.Decision}}, a.ID)
 		next[p.Previous] = a.ID
 		nodeID, name := node.ID, node.Name
 		s.round.after = append(s.round.after, func() { s.meter.Holds(nodeID, name) })
@@ -103,7 +103,7 @@ func (s *Scheduler) reaffirm(tx *store.Tx, a *store.Allocation, in admitted, pla
 	for _, g := range plan.Groups {
 		if d := g.Decision; d.Group == a.Group && len(old.Decisions) > 0 {
 			d.Checks, d.Steps, d.Wait, d.Exhausted = s.checksOn(a, in), old.Decisions[0].Steps, nil, nil
-			tx.PutExplanation(a.ID, store.Explanation{Implicit: binding(in.implicit, a.Group), Decisions: []spec.Decision{d}})
+			tx.PutExplanation(store.Explanation{Implicit: binding(in.implicit, a.Group), Decisions: []spec.Decision{d}}, a.ID)
 		}
 	}
 }

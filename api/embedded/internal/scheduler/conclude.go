@@ -47,12 +47,15 @@ func outcomeOf(implicit []spec.Constraint, plan *placement.Plan) outcome {
 	return o
 }
 
-// store keeps an evaluation with this outcome.
-func (o outcome) store(tx *store.Tx, eval *store.Evaluation) {
-	eval.FailedTGAllocs, eval.QueuedAllocations, eval.StatusDescription = o.failed, o.queued, o.reason
-	eval.SnapshotIndex = tx.Index()
-	tx.PutEvaluation(eval)
-	tx.PutExplanation(eval.ID, o.Explanation)
+// store keeps evaluations with this outcome.
+func (o outcome) store(tx *store.Tx, evals ...*store.Evaluation) {
+	ids := make([]string, len(evals))
+	for i, eval := range evals {
+		eval.FailedTGAllocs, eval.QueuedAllocations, eval.StatusDescription = o.failed, o.queued, o.reason
+		eval.SnapshotIndex, ids[i] = tx.Index(), eval.ID
+		tx.PutEvaluation(eval)
+	}
+	tx.PutExplanation(o.Explanation, ids...)
 }
 
 // conclude stores a plan, with the evaluations that account for it. A plan that
@@ -70,16 +73,17 @@ func (s *Scheduler) conclude(tx *store.Tx, job *store.Job, in admitted, plan *pl
 	s.apply(tx, job, last.ID, in, plan)
 
 	closeEvaluation(tx, job.Blocked, nomad.EvalStatusCancelled, superseded)
+	complete := evals
 	if job.Blocked = ""; o.reason != "" {
 		blocked := newEvaluation(job, triggerQueued)
 		blocked.Status, blocked.PreviousEval, job.Blocked = nomad.EvalStatusBlocked, last.ID, blocked.ID
-		o.store(tx, blocked)
+		evals = append(evals, blocked)
+	}
+	for _, eval := range complete {
+		eval.Status, eval.BlockedEval = nomad.EvalStatusComplete, job.Blocked
 	}
 	s.delay(tx, job, last, plan)
-	for _, eval := range evals {
-		eval.Status, eval.BlockedEval = nomad.EvalStatusComplete, job.Blocked
-		o.store(tx, eval)
-	}
+	o.store(tx, evals...)
 	summarize(job, in, o)
 	tx.PutJob(job)
 }

@@ -42,8 +42,8 @@ func (tx *Tx) Authored(job *Job, v *Version) (*spec.Job, amendment.Changes) {
 // JobJSON is [Tx.Authored] or, asStored, [Tx.Spec] as clients read it. Most jobs
 // need no decoding.
 func (tx *Tx) JobJSON(job *Job, v *Version, asStored bool) ([]byte, amendment.Changes) {
-	if asStored || !bytes.HasPrefix(tx.Document(job.JobKey, v), []byte(recordKey)) {
-		return tx.jobJSON(job, v), nil
+	if doc := tx.Document(job.JobKey, v); asStored || !bytes.HasPrefix(doc, []byte(recordKey)) {
+		return doc.served(job, v), nil
 	}
 	authored, changes := tx.Authored(job, v)
 	doc, err := NewDocument(authored, nil)
@@ -51,6 +51,33 @@ func (tx *Tx) JobJSON(job *Job, v *Version, asStored bool) ([]byte, amendment.Ch
 		return []byte("{}"), nil
 	}
 	return doc.served(job, v), changes
+}
+
+// CurrentJSON is [Tx.JobJSON] for a job's current version, with the job's ModifyIndex.
+// It is nil if there is no such job. As the commonest read, it decodes only what it needs.
+func (tx *Tx) CurrentJSON(key JobKey, asStored bool) ([]byte, uint64) {
+	record := tx.get(jobsBucket, key.bytes())
+	if record == nil {
+		return nil, 0
+	}
+	job := Job{JobKey: key}
+	for name, value := range gjson.ParseBytes(record).ForEach {
+		switch name.Str {
+		case "Current":
+			job.Current = Version{
+				Number: value.Get("Number").Uint(), Index: value.Get("Index").Uint(),
+				SubmitTime: value.Get("SubmitTime").Int(), Stop: value.Get("Stop").Bool(),
+			}
+		case "Status":
+			job.Status = value.Str
+		case "CreateIndex":
+			job.CreateIndex = value.Uint()
+		case "ModifyIndex":
+			job.ModifyIndex = value.Uint()
+		}
+	}
+	text, _ := tx.JobJSON(&job, &job.Current, asStored)
+	return text, job.ModifyIndex
 }
 
 // Resubmittable returns a version of a job as it would have to be submitted to be

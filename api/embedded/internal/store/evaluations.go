@@ -23,11 +23,17 @@ func (e *Evaluation) ending() Ending {
 }
 
 // Evaluation returns an evaluation, or nil.
-func (tx *Tx) Evaluation(id string) *Evaluation { return load[Evaluation](tx, evalsBucket, []byte(id)) }
+func (tx *Tx) Evaluation(id string) *Evaluation {
+	if e, put := tx.evals[id]; put {
+		return new(e)
+	}
+	return load[Evaluation](tx, evalsBucket, []byte(id))
+}
 
 // Evaluations yields the evaluations whose ids have the prefix, in order,
 // starting at from.
 func (tx *Tx) Evaluations(prefix, from string) iter.Seq[*Evaluation] {
+	tx.flushEvaluations()
 	return records[Evaluation](tx, evalsBucket, []byte(prefix), []byte(from))
 }
 
@@ -45,12 +51,23 @@ func (tx *Tx) PutEvaluation(e *Evaluation) {
 		tx.put(jobEvalsBucket, append(e.Job().bytes(), e.ID...), nil)
 	}
 	tx.markEnded(e.ending())
-	tx.save(evalsBucket, []byte(e.ID), e)
+	if tx.evals == nil {
+		tx.evals = make(map[string]Evaluation)
+	}
+	tx.evals[e.ID] = *e
+}
+
+func (tx *Tx) flushEvaluations() {
+	for id, e := range tx.evals {
+		tx.save(evalsBucket, []byte(id), &e)
+	}
+	tx.evals = nil
 }
 
 // DeleteEvaluation removes an evaluation and its explanation.
 func (tx *Tx) DeleteEvaluation(e *Evaluation) {
 	tx.evaluationChanged(e)
+	delete(tx.evals, e.ID)
 	tx.delete(evalsBucket, []byte(e.ID))
 	tx.delete(jobEvalsBucket, append(e.Job().bytes(), e.ID...))
 	tx.unmarkEnded(e.ending())

@@ -58,12 +58,15 @@ func (tx *Tx) Explanation(id string) Explanation {
 	return e
 }
 
-// PutExplanation stores, or replaces, the explanation of an evaluation or allocation.
-func (tx *Tx) PutExplanation(id string, e Explanation) {
+// PutExplanation stores, or replaces, the explanation of some evaluations or allocations.
+func (tx *Tx) PutExplanation(e Explanation, ids ...string) {
 	p, list := pack(e)
-	p.List = tx.share(list)
-	tx.releaseList(id)
-	tx.save(reasonsBucket, []byte(id), p)
+	p.List = tx.share(list, len(ids))
+	data := tx.encode(p)
+	for _, id := range ids {
+		tx.releaseList(id)
+		tx.put(reasonsBucket, []byte(id), data)
+	}
 }
 
 func pack(e Explanation) (packed, []spec.Constraint) {
@@ -93,14 +96,14 @@ func (tx *Tx) deleteExplanation(id string) {
 	tx.delete(reasonsBucket, []byte(id))
 }
 
-// share stores a list unless it is there already, and counts one more use.
-func (tx *Tx) share(list []spec.Constraint) digest {
+// share stores a list unless it is there already, and counts more uses of it.
+func (tx *Tx) share(list []spec.Constraint, uses int) digest {
 	data := tx.encode(list)
 	d := digest(digestOf(data))
 	if _, seen := tx.listUses[d]; !seen && tx.storedUses(d) == 0 {
 		tx.put(listsBucket, d[:], data)
 	}
-	tx.use(d, 1)
+	tx.use(d, uses)
 	return d
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -127,7 +128,7 @@ func TestEqualConstraintListsAreKeptOnce(t *testing.T) {
 	for i := range 3 {
 		must(t, s.Update(func(tx *Tx) error {
 			checks := []spec.Check{{Constraint: c, Excluded: i}}
-			tx.PutExplanation(fmt.Sprint(i), Explanation{Implicit: []spec.Constraint{c}, Decisions: []spec.Decision{{Checks: checks}}})
+			tx.PutExplanation(Explanation{Implicit: []spec.Constraint{c}, Decisions: []spec.Decision{{Checks: checks}}}, fmt.Sprint(i))
 			return nil
 		}))
 	}
@@ -194,5 +195,25 @@ func TestBadFileIsRefusedAndLeftAlone(t *testing.T) {
 		if after, _ := os.ReadFile(path); !bytes.Equal(after, bad) {
 			t.Errorf("%s: the file was changed", name)
 		}
+	}
+}
+
+func TestTheQuickReadOfAJobIsTheFullOne(t *testing.T) {
+	s, _ := start(t, t.TempDir())
+	defer s.Close()
+	key := JobKey{"default", "web"}
+	for _, stop := range []bool{false, true, false} {
+		must(t, s.Update(func(tx *Tx) error {
+			tx.AddVersion(cmp.Or(tx.Job(key), &Job{JobKey: key}), Document(`{"ID":"web"}`), stop)
+			return nil
+		}))
+		must(t, s.View(func(tx *Tx) error {
+			job := tx.Job(key)
+			want, _ := tx.JobJSON(job, &job.Current, false)
+			if got, index := tx.CurrentJSON(key, false); !bytes.Equal(got, want) || index != job.ModifyIndex {
+				t.Errorf("got %s at index %d, want %s at %d", got, index, want, job.ModifyIndex)
+			}
+			return nil
+		}))
 	}
 }

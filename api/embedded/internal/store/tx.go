@@ -68,6 +68,7 @@ type Tx struct {
 
 	// Records that change many times in a transaction are written at its end.
 	jobs     map[JobKey]*Job
+	evals    map[string]Evaluation
 	listUses map[digest]int
 }
 
@@ -126,6 +127,7 @@ func (tx *Tx) changed(kind *uint64, topics ...Topic) uint64 {
 func (tx *Tx) flush() error {
 	if tx.writes > 0 {
 		tx.flushJobs()
+		tx.flushEvaluations()
 		tx.flushListUses()
 		tx.save(metaBucket, indexesKey, tx.Indexes())
 	}

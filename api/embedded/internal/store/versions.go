@@ -139,8 +139,6 @@ func (tx *Tx) Document(job JobKey, v *Version) Document {
 	return doc
 }
 
-func (tx *Tx) jobJSON(job *Job, v *Version) []byte { return tx.Document(job.JobKey, v).served(job, v) }
-
 // served returns the document's job, with the fields that the server keeps.
 func (d Document) served(job *Job, v *Version) []byte {
 	modified := v.Index
@@ -157,7 +155,7 @@ func (d Document) served(job *Job, v *Version) []byte {
 // Spec returns a version of a job as it runs.
 func (tx *Tx) Spec(job *Job, v *Version) *spec.Job {
 	decoded := new(spec.Job)
-	tx.fail(decoded.UnmarshalJSON(tx.jobJSON(job, v)))
+	tx.fail(decoded.UnmarshalJSON(tx.Document(job.JobKey, v).served(job, v)))
 	return decoded
 }
 
