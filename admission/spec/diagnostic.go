@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Severity says whether a diagnostic refuses the job.
@@ -113,13 +114,19 @@ func (ds Diagnostics) HasErrors() bool {
 	return slices.ContainsFunc(ds, func(d Diagnostic) bool { return d.Severity == Error })
 }
 
-// Lines returns the diagnostics of one severity, a line each.
+// Lines returns the diagnostics of one severity, a line each. A line ends with
+// the code in brackets, unless its summary does, so that a reader can look it up.
 func (ds Diagnostics) Lines(severity Severity) []string {
 	lines := []string{}
 	for _, d := range ds {
-		if d.Severity == severity {
-			lines = append(lines, d.String())
+		if d.Severity != severity {
+			continue
 		}
+		line := d.String()
+		if d.Code != "" && !strings.HasSuffix(d.Summary, " ("+d.Code+")") {
+			line += " [" + d.Code + "]"
+		}
+		lines = append(lines, line)
 	}
 	return lines
 }
@@ -127,8 +134,10 @@ func (ds Diagnostics) Lines(severity Severity) []string {
 // Err returns an error that lists every error among ds, or nil.
 func (ds Diagnostics) Err() error {
 	var errs []error
-	for _, line := range ds.Lines(Error) {
-		errs = append(errs, errors.New(line))
+	for _, d := range ds {
+		if d.Severity == Error {
+			errs = append(errs, errors.New(d.String()))
+		}
 	}
 	return errors.Join(errs...)
 }
