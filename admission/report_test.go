@@ -1,6 +1,7 @@
 package admission_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -79,6 +80,18 @@ func TestAnOptionThatTheDriverLacks(t *testing.T) {
 	} {
 		if c.report.Valid() != c.valid || len(c.report.Diagnostics) != 1 {
 			t.Errorf("%s: got %v", name, c.report.Diagnostics)
+		}
+	}
+}
+
+func TestAMisspeltDriverIsWarnedOf(t *testing.T) {
+	for driver, meant := range map[string]string{
+		"raw_exce": "raw_exec", "raw-exec": "raw_exec", "rawexec": "raw_exec", "Docker": "docker", "dokcer": "docker",
+		"jail": "", "exec3": "", "virt": "", "lxc": "", "ecs": "", "pot": "", "containerd-driver": "", "clients": "",
+	} {
+		r := admission.Config{}.Report(admission.NewChain(admission.Config{}).Admit(job(t, `group "g" {;task "t" {;driver = "`+driver+`";};}`)), nil, false)
+		if !r.Valid() || meant == "" && r.Warnings != "" || meant != "" && !strings.HasSuffix(r.Warnings, `Did you mean "`+meant+`"? [unknown-driver]`) {
+			t.Errorf("%s: got %v", driver, r.Diagnostics)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package capability
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -23,7 +24,8 @@ const (
 	CodeMissingOption    = "missing-option"
 	CodeOptionType       = "option-type"
 	CodeOptionForm       = "option-form"
-	CodeDeprecatedOption = "deprecated-option" // the only one that is a warning
+	CodeDeprecatedOption = "deprecated-option" // a warning
+	CodeUnknownDriver    = "unknown-driver"    // a warning
 	CodeTooManyFaults    = "too-many-config-faults"
 )
 
@@ -39,7 +41,9 @@ var summaries = map[string]string{
 // after placement. The config of an unknown driver is not judged.
 func (c *Catalogue) CheckConfig(t spec.Task) spec.Diagnostics {
 	d := c.driver(t.Driver)
-	if d == nil || d.options == nil {
+	if d == nil {
+		return c.doubtDriver(t)
+	} else if d.options == nil {
 		return nil
 	}
 	faults := d.options.check(t.Config)
@@ -64,6 +68,24 @@ func (c *Catalogue) CheckConfig(t spec.Task) spec.Diagnostics {
 		}
 	}
 	return diags
+}
+
+// doubtDriver warns of a driver that looks like a slip for a known one. Any other
+// name may be a plugin's.
+func (c *Catalogue) doubtDriver(t spec.Task) spec.Diagnostics {
+	meant := spec.Meant(t.Driver, taskDrivers(c.drivers))
+	if meant == "" || meant == t.Driver {
+		return nil
+	}
+	return spec.Diagnostics{{
+		Severity: spec.Warning, Code: CodeUnknownDriver, Summary: "Unknown driver", Path: t.Path.Field("Driver"),
+		Detail: fmt.Sprintf("Task %q has the driver %q, which Tacit does not know, so its config is not checked. Did you mean %q?", t.Name, t.Driver, meant),
+	}}
+}
+
+// taskDrivers names the drivers of a catalogue, without the one that stands for the client.
+func taskDrivers[D any](drivers map[string]D) iter.Seq[string] {
+	return slices.Values(slices.DeleteFunc(slices.Sorted(maps.Keys(drivers)), func(name string) bool { return name == "client" }))
 }
 
 // maxFaults is where the search for faults in one config stops.

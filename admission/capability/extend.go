@@ -44,7 +44,7 @@ func (c *Catalogue) ExtendWith(body hcl.Body, read func(from, path string) (stri
 	if d.diags.HasErrors() {
 		return nil, d.diags
 	}
-	d.doubtOptions()
+	d.doubtExpressions()
 	return d.catalogue(), d.diags
 }
 

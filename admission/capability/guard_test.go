@@ -165,9 +165,16 @@ func TestARuleThatCanHardlyFireIsWarnedOf(t *testing.T) {
 		`task.config.imgae == "a"`:                            `Did you mean "image"?`,
 		`task.config.auth[0].usernam == "a"`:                  `Did you mean "username"?`,
 		`task.driver == "raw_exec" && task.config.privileged`: `"privileged"`,
-		`service == null`:                                     "never null",
-		`task.driver == "other" && task.config.imgae == "a"`:  "",
-		`task.config.labels.anything == "a"`:                  "",
+		`job.meta.public == true`:                             "job.meta.public is a string, so it never equals a bool",
+		`"2" != group.count`:                                  "group.count is a number, so it never equals a string",
+		`task.kill_timeout == "5s"`:                           "Compare it with a number",
+		`task.driver == "raw-exec"`:                           `Did you mean "raw_exec"?`,
+		`job.meta.public == "true" && task.kill_timeout == 5 && task.leader == true && job.meta.a != null`: "",
+		`task.config.privileged == "true"`:                   "",
+		`anytrue([for job in [{ id = 1 }] : job.id == 1])`:   "",
+		`service == null`:                                    "never null",
+		`task.driver == "other" && task.config.imgae == "a"`: "",
+		`task.config.labels.anything == "a"`:                 "",
 	} {
 		_, diags := tryExtend(t, denying(when))
 		if diags.HasErrors() || (len(diags) == 0) != (want == "") || want != "" && !strings.Contains(diags[0].Detail, want) {

@@ -2,7 +2,6 @@ package capability
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,22 +17,36 @@ func (d *draft) doubt(at hcl.Range, summary, format string, args ...any) {
 	d.diags = append(d.diags, &hcl.Diagnostic{Severity: hcl.DiagWarning, Summary: summary, Detail: fmt.Sprintf(format, args...), Subject: &at})
 }
 
-// doubtOptions warns of each option in the operator's expressions that no driver
-// has. It runs last, once every driver is known.
-func (d *draft) doubtOptions() {
+// doubtExpressions warns of what in the operator's expressions can hardly match, such
+// as an option that no driver has. It runs last, once every driver is known.
+func (d *draft) doubtExpressions() {
 	for _, expression := range d.expressions {
+		d.doubtComparisons(expression)
 		options, named := query.Options(expression)
+		for _, name := range named {
+			if meant := spec.Meant(name, taskDrivers(d.drivers)); meant != "" && d.drivers[name] == nil {
+				d.doubt(expression.Range(), "Unknown driver", "Tacit knows no driver %q, so the comparison may never hold. Did you mean %q?", name, meant)
+			}
+		}
 		if len(named) == 0 {
-			named = slices.Sorted(maps.Keys(d.drivers))
+			named = slices.Collect(taskDrivers(d.drivers))
 		} else if slices.ContainsFunc(named, func(name string) bool { return d.drivers[name] == nil || d.drivers[name].options == nil }) {
 			continue
 		}
 		for _, o := range options {
 			if unknown, known := d.unknownStep(o.Path, named); unknown != "" {
-				d.doubt(o.Range, "Unknown driver option", "The option %q is not one of %s, so it reads as absent.%s",
-					strings.Join(o.Path, "."), strings.Join(named, ", "), spec.DidYouMean(unknown, slices.Values(known)))
+				d.doubt(o.Range, "Unknown driver option", "%q is not an option of %s, so it reads as absent.%s",
+					strings.Join(o.Path, "."), strings.Join(named, " or "), spec.DidYouMean(unknown, slices.Values(known)))
 			}
 		}
+	}
+}
+
+// doubtComparisons warns of each == and != whose sides can never be equal, since HCL
+// converts neither of them.
+func (d *draft) doubtComparisons(expression hcl.Expression) {
+	for _, m := range d.dialect.Mismatches(expression) {
+		d.doubt(m.Range, "Comparison that never changes", "%s is a %s, so it never equals a %s. Compare it with a %[2]s.", m.Field, m.Is.FriendlyName(), m.Other.FriendlyName())
 	}
 }
 

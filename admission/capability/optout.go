@@ -61,7 +61,7 @@ func (d *derivation) judgeOptOut(owner, name string) spec.Diagnostic {
 	if o.rules == nil {
 		o.rules = make(map[string]*rule)
 		// These are skipped by the hooks that find them.
-		for _, code := range append(preflight.Names(), CodeUnknownOption, CodeMissingOption, CodeOptionType, CodeOptionForm, CodeDeprecatedOption) {
+		for _, code := range append(preflight.Names(), CodeUnknownOption, CodeMissingOption, CodeOptionType, CodeOptionForm, CodeDeprecatedOption, CodeUnknownDriver) {
 			o.rules[code] = &rule{builtin: true}
 		}
 		for _, r := range d.catalogue.rules() {

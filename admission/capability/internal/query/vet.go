@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -144,4 +145,35 @@ func Options(syntax hcl.Expression) (options []Option, drivers []string) {
 		return nil
 	})
 	return options, drivers
+}
+
+// Mismatch is a test of a field for equality with a constant of another type.
+type Mismatch struct {
+	Field     string
+	Is, Other cty.Type
+	Range     hcl.Range
+}
+
+// Mismatches lists those of an expression. A driver's options have none, being converted.
+func (d *Dialect) Mismatches(syntax hcl.Expression) (found []Mismatch) {
+	_ = visit(syntax, func(node hclsyntax.Node) hcl.Diagnostics {
+		op, ok := node.(*hclsyntax.BinaryOpExpr)
+		if !ok || op.Op != hclsyntax.OpEqual && op.Op != hclsyntax.OpNotEqual {
+			return nil
+		}
+		ref, other := wholeReference(op.LHS), op.RHS
+		if ref == nil {
+			ref, other = wholeReference(op.RHS), op.LHS
+		}
+		if ref == nil || ref.isOption() || !slices.ContainsFunc(syntax.Variables(), func(t hcl.Traversal) bool { return op.Range().Overlaps(t.SourceRange()) }) {
+			return nil // the last is for the variable of a for, which may have a block's name
+		}
+		field, _ := ref.value(&Scope{})
+		constant, _ := d.sample(other)
+		if is, other := field.Type(), constant.Type(); is.IsPrimitiveType() && other.IsPrimitiveType() && is != other {
+			found = append(found, Mismatch{Field: ref.String(), Is: is, Other: other, Range: op.Range()})
+		}
+		return nil
+	})
+	return found
 }

@@ -12,6 +12,14 @@ code "unknown-option" {
   remedy  = "Correct the name, or remove the option. If your driver is newer than the releases that Tacit knows, add the option in a driver block of Tacit's configuration."
 }
 
+code "unknown-driver" {
+  means   = "The task names a driver that Tacit does not know, and the name is very close to a known one. If it is a slip, no node will take the task."
+  example = <<-EOT
+    driver = "raw_exce"
+  EOT
+  remedy  = "Correct the name. If you do have such a plugin, add a driver block for it to Tacit's configuration."
+}
+
 code "missing-option" {
   means   = "The task's config lacks an option that its driver requires, or leaves it empty."
   example = <<-EOT
