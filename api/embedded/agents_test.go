@@ -3,6 +3,7 @@ package embedded_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -170,6 +171,31 @@ func TestWorkThatFinishedOutOfSightDoesNotRunAgain(t *testing.T) {
 		w.report(a, "running") // a report that was held up
 		w.runsOn("build")
 		w.equal("status", *get[nomad.Job](w, "/v1/job/build").Status, "dead")
+	})
+}
+
+func TestFinishedWorkIsNotSaidToWait(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.join(node("n1"))
+		w.run(job{id: "build"})
+		a := w.runsOn("build", "n1")
+		w.begin(a)
+		w.report(a, "complete")
+
+		const waits = "It will wait until the nodes change. [fits-no-node]"
+		retargeted := job{id: "build", top: wantProd}
+		planned := ask[wire.PlanResponse](w, http.MethodPut, "/v1/job/build/plan", retargeted.String())
+		for _, warnings := range []string{planned.Warnings, w.run(retargeted).Warnings} {
+			w.contains("warnings", warnings, "[nothing-to-run]")
+			w.equal("says that it waits", strings.Contains(warnings, waits), false)
+		}
+		w.equal("status", *get[nomad.Job](w, "/v1/job/build").Status, "dead")
+
+		changed := job{id: "build", top: wantProd, config: workDir}
+		w.contains("with other tasks", ask[wire.PlanResponse](w, http.MethodPut, "/v1/job/build/plan", changed.String()).Warnings, waits)
+		w.delete("/v1/job/build")
+		w.contains("after a stop", w.run(retargeted).Warnings, waits)
+		w.waits("build", spec.NoMatch)
 	})
 }
 

@@ -53,7 +53,11 @@ func (s *Server) admit(r *http.Request, sub *api.Submission, operation pipeline.
 	}
 	return s.intake.Submit(r, sub, pipeline.Request{
 		Operation: operation, Unpin: unpin, Target: target.Among(s.scheduler.Nodes()), Nodes: s.scheduler.Nodes(), Verbose: api.Verbose(r),
-		Review: func(o *pipeline.Outcome) { o.Report = s.pools.Outlook().Review(o.Job, o.Report) },
+		Review: func(o *pipeline.Outcome) {
+			if o.Report = s.pools.Outlook().Review(o.Job, o.Report); operation != pipeline.Validate {
+				o.Report = s.unlessFinished(r, sub, o)
+			}
+		},
 	})
 }
 

@@ -35,3 +35,8 @@ code "namespace-unstorable" {
   given   = "the embedded server, or -target embedded"
   remedy  = "Name one namespace, without those characters."
 }
+
+code "nothing-to-run" {
+  means  = "The batch job has finished, and no node could take it as it is now written. Nothing waits, because the embedded server runs finished work again only when its tasks change."
+  remedy = "To run the job again, stop it and then submit it. Check its targets first: tacit job plan says why no node fits."
+}
