@@ -101,7 +101,7 @@ type validation struct {
 	cmd          *cli.Command
 	warnings     int
 	told         map[string]bool // the notices that have been printed
-	withoutNodes bool            // some valid job was set against no nodes
+	withoutNodes bool            // some valid job was set against no nodes, and no finding says why
 }
 
 // warn prints each notice the first time that it comes up.
@@ -129,8 +129,13 @@ func (v *validation) count(result lint.Result) {
 		v.Unplaceable++
 	default:
 		v.Valid++
-		v.withoutNodes = v.withoutNodes || len(result.Report.Feasibility) == 0
+		v.withoutNodes = v.withoutNodes || len(result.Report.Feasibility) == 0 && !slices.ContainsFunc(result.Report.Diagnostics, leavesNodesOut)
 	}
+}
+
+// leavesNodesOut reports whether a gateway's finding is its reason to consult no node.
+func leavesNodesOut(d spec.Diagnostic) bool {
+	return d.Code == "stale-nodes" || d.Waived == "warn-only"
 }
 
 func (v *validation) verdict() error {

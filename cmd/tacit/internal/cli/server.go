@@ -171,6 +171,9 @@ func (s *server) serve(ctx context.Context, b backend, hangups <-chan os.Signal)
 func (s *server) greet() {
 	url := s.listener.URL()
 	out := stdout(s.cmd)
+	if s.cmd.Bool("warn-only") {
+		out.Linef("This gateway is in warn-only mode: it refuses no job, and changes none.")
+	}
 	out.Linef("Tacit is listening on %s and has pages at %s/tacit/. Try:", url, url)
 	out.Linef("")
 	out.Linef("  curl %s/v1/validate/job -H 'Content-Type: application/hcl' --data-binary @%s", url, exampleJob())

@@ -29,6 +29,9 @@ func Name(path string) string {
 // Read returns a file's bytes, or standard input's. It gives up after limit
 // bytes, so that a wrong path cannot exhaust memory.
 func Read(path string, limit int64) ([]byte, error) {
+	if path == "" {
+		return nil, errors.New("cannot read a file whose name is empty; check that each flag and argument has a value")
+	}
 	file := os.Stdin
 	if path != Stdin {
 		var err error
