@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -256,10 +257,16 @@ func (s shape) accepts(value any) bool {
 	}
 	want, primitive := primitives[s.element]
 	if !primitive || isRuntimeReference(value) {
-		return primitive
+		return primitive && (want != cty.Number || !hasUnit(value))
 	}
 	v := s.coerceElement(value)
 	return v.Type() == want && (s.element != "int" || v.AsBigFloat().IsInt())
+}
+
+// hasUnit reports whether a text that has a reference ends in a letter, as "${size}m" does.
+func hasUnit(value any) bool {
+	text, _ := value.(string)
+	return strings.TrimRightFunc(text, unicode.IsLetter) != text
 }
 
 func (s shape) String() string {

@@ -59,6 +59,7 @@ func TestConfigsThatADriverRefuses(t *testing.T) {
 		{docker(`tty = "yes"`), "Config.tty", "It must be true or false."},
 		{docker("tty = 1"), "Config.tty", "to a number."},
 		{docker(`shm_size = "64m"`), "Config.shm_size", "It must be a whole number."},
+		{docker(`shm_size = "${NOMAD_MEMORY_LIMIT}m"`), "Config.shm_size", "It must be a whole number."},
 		{docker(`port_map { http = "web" }`), "Config.port_map", "It must be a block of whole numbers"},
 		{docker(`labels = ["a"]`), "Config.labels", "It must be a block of strings"},
 		{docker(`logging = "syslog"`), "Config.logging", "It must be a block."},
