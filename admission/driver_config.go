@@ -55,3 +55,15 @@ func checkConfig(catalogue *capability.Catalogue, t spec.Task, groupEnv func() *
 	}
 	return written
 }
+
+// oncePerTypo drops the finding that a required option is missing, where its
+// misspelling is refused already. It comes last, since that refusal may be lifted.
+func oncePerTypo(diags spec.Diagnostics) spec.Diagnostics {
+	refused := make(map[spec.Path]bool)
+	for _, d := range diags {
+		if d.Code == capability.CodeUnknownOption && d.Severity == spec.Error {
+			refused[d.Path] = true
+		}
+	}
+	return slices.DeleteFunc(diags, func(d spec.Diagnostic) bool { return d.Code == capability.CodeMissingOption && refused[d.Path] })
+}

@@ -17,7 +17,8 @@ import (
 const FeasibilityRule = "feasibility"
 
 // Excuse returns a result's diagnostics, with a warning for each error that some
-// node, being newer than the catalogue, could prove wrong.
+// node, being newer than the catalogue, could prove wrong. A misspelt option
+// that stays an error is not also said to be missing.
 func (c Config) Excuse(r Result, nodes *feasible.Index) spec.Diagnostics {
 	diags := slices.Clone(r.Diagnostics)
 	if nodes != nil && r.Job != nil && diags.HasErrors() {
@@ -25,7 +26,7 @@ func (c Config) Excuse(r Result, nodes *feasible.Index) spec.Diagnostics {
 		defer view.Close()
 		c.excuse(r.Job, diags, view)
 	}
-	return diags
+	return oncePerTypo(diags)
 }
 
 // Report gives the verdict on an admitted job. It is the one place where nodes

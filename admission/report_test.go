@@ -84,6 +84,22 @@ func TestAnOptionThatTheDriverLacks(t *testing.T) {
 	}
 }
 
+func TestAMisspeltRequiredOptionIsOneError(t *testing.T) {
+	misspelt := job(t, `group "g" {;task "t" {;driver = "raw_exec";config {;comand = "x";};};}`)
+	for name, c := range map[string]struct {
+		report *spec.Report
+		code   string
+	}{
+		"by default":        {report(admission.Config{}, misspelt, node(t, "n")), "unknown-option"},
+		"the operator asks": {report(admission.Config{WarnUnknownOptions: true}, misspelt, node(t, "n")), "missing-option"},
+		"a newer Nomad":     {report(admission.Config{}, misspelt, node(t, "n", "attr.nomad.version=2.1.0")), "missing-option"},
+	} {
+		if errs := c.report.ValidationErrors; len(errs) != 1 || !strings.HasSuffix(errs[0], " ["+c.code+"]") {
+			t.Errorf("%s: got %q, want only %s", name, errs, c.code)
+		}
+	}
+}
+
 func TestAMisspeltDriverIsWarnedOf(t *testing.T) {
 	for driver, meant := range map[string]string{
 		"raw_exce": "raw_exec", "raw-exec": "raw_exec", "rawexec": "raw_exec", "Docker": "docker", "dokcer": "docker",

@@ -39,7 +39,8 @@ var summaries = map[string]string{
 }
 
 // CheckConfig finds what in a task's config would make its driver refuse it
-// after placement. The config of an unknown driver is not judged.
+// after placement. The config of an unknown driver is not judged. A required
+// option that is misspelt gives two findings with one path: unknown, and missing.
 func (c *Catalogue) CheckConfig(t spec.Task) spec.Diagnostics {
 	d := c.driver(t.Driver)
 	if d == nil {
@@ -100,6 +101,7 @@ type fault struct {
 	option     string
 	path       spec.Path
 	fix        *spec.Fix
+	near       string // the option that an unknown one resembles
 }
 
 func (s *schema) check(body map[string]any) (faults []fault) {
@@ -127,7 +129,11 @@ func (s *schema) check(body map[string]any) (faults []fault) {
 	slices.SortStableFunc(faults, func(a, b fault) int { return cmp.Compare(a.path, b.path) })
 	for _, name := range s.required {
 		if value := body[name]; value == nil || value == "" {
-			faults = append(faults, fault{code: CodeMissingOption, verb: "lacks", option: name, rest: ", which the driver requires. Set it in config."})
+			missing := fault{code: CodeMissingOption, verb: "lacks", option: name, rest: ", which the driver requires. Set it in config."}
+			if i := slices.IndexFunc(faults, func(f fault) bool { return f.near == name }); i >= 0 && value == nil {
+				missing.path = faults[i].path
+			}
+			faults = append(faults, missing)
 		}
 	}
 	return faults
@@ -142,7 +148,7 @@ func (s *schema) unknown(name string, body map[string]any) fault {
 		f.rest += " Remove it."
 		return f
 	}
-	f.rest += fmt.Sprintf(" Did you mean %q?", near)
+	f.near, f.rest = near, f.rest+fmt.Sprintf(" Did you mean %q?", near)
 	if spec.Meant(name, slices.Values(s.names)) == near && len(s.options[near].check(body[name])) == 0 {
 		f.fix = rename(body, name, near)
 	}
@@ -195,7 +201,7 @@ func (o option) checkBlocks(blocks []map[string]any, s shape, value any) (faults
 			break
 		}
 		for _, f := range o.nested.check(block) {
-			if !bare {
+			if f.near = ""; !bare { // it resembles an option of this block alone
 				f.path = spec.Path("").Index(i) + f.path
 			}
 			faults = append(faults, f)
