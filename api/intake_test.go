@@ -94,6 +94,7 @@ func TestAJobspecReadsNothingOfTheServers(t *testing.T) {
 	t.Setenv("NOMAD_VAR_dir", "from-the-server")
 	h := admitting(new(*api.Submission))
 
+	want(t, call(h, "PUT", "/v1/jobs/parse", `job "j" { tpye = "batch" }`, "Content-Type", "application/hcl"), 400, `Did you mean "type"? [unknown-argument]`)
 	want(t, call(h, "PUT", "/v1/jobs/parse", workDirJob, "Content-Type", "application/hcl"), 200, `"work_dir":"/srv"`)
 	reader := strings.Replace(workDirJob, "var.dir", `file("`+filepath.ToSlash(secret)+`")`, 1)
 	w := call(h, "PUT", "/v1/jobs/parse", reader, "Content-Type", "application/hcl")

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/wire"
@@ -15,6 +16,11 @@ func Refusal(report *spec.Report) error {
 		return nil
 	}
 	return &Error{Status: http.StatusBadRequest, Message: "the job is refused:\n" + report.Error, report: report}
+}
+
+// faulty returns the 400 for input that cannot be read: a lead, and each error with its code.
+func faulty(lead string, diags spec.Diagnostics) error {
+	return Errorf(http.StatusBadRequest, "%s%s", lead, strings.Join(diags.Lines(spec.Error), "\n"))
 }
 
 // maxFindingsBytes keeps a refusal within what a client reads of an error.

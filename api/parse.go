@@ -34,13 +34,13 @@ func (in *Intake) serveParse(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if diags := draft.Diagnostics; diags.HasErrors() {
-		return Errorf(http.StatusBadRequest, "the jobspec does not parse:\n%v", diags.Err())
+		return faulty("the jobspec does not parse:\n", diags)
 	}
 	job := draft.Job
 	if request.Canonicalize {
 		result := in.Pipeline().Derive(job)
 		if job = result.Job; job == nil {
-			return Errorf(http.StatusBadRequest, "the job is malformed:\n%v", result.Diagnostics.Err())
+			return faulty("the job is malformed:\n", result.Diagnostics)
 		}
 	}
 	data, err := job.MarshalJSON() // which WriteJSON would scan once more

@@ -111,14 +111,14 @@ func (s *Submission) readJSON(r *http.Request) error {
 	}
 	body, diags := hcl.Text("request body", Body(r))
 	if diags.HasErrors() {
-		return Errorf(http.StatusBadRequest, "%v", diags.Err())
+		return faulty("", diags)
 	}
 	if !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
 		return Errorf(http.StatusBadRequest,
 			`the request body is not a JSON object; send {"Job": {...}}, or a jobspec with Content-Type: application/hcl`)
 	}
 	if diags := s.pipeline.Policy().Limits.CheckJSON("request body", body); diags.HasErrors() {
-		return Errorf(http.StatusBadRequest, "%v", diags.Err())
+		return faulty("", diags)
 	}
 	decoded, err := decodeWithin(r, jsonWeight(body), func() (*Submission, *spec.Job, error) {
 		fresh := &Submission{JSON: body, pipeline: s.pipeline}
