@@ -101,7 +101,7 @@ func needsOnClients(job *spec.Job, g spec.Group, implicit []spec.Constraint) *Ne
 func (n *Needs) Key() string {
 	text := make([]byte, 0, 1024)
 	for i := range n.needs {
-		text = n.needs[i].condition.appendTo(text)
+		text = n.needs[i].appendTo(text)
 	}
 	sum := sha256.Sum256(text)
 	return string(sum[:16])
