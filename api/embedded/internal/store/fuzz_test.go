@@ -17,6 +17,9 @@ import (
 func FuzzDamage(f *testing.F) {
 	f.Add(uint8(0), uint16(0), []byte{}, uint8(0), uint16(0), []byte{})
 	f.Add(uint8(2), uint16(10), []byte{0xFF, 0xFF}, uint8(5), uint16(24), []byte{3})
+	for page := range uint8(32) { // one of them is the list of free pages, made longer than the file
+		f.Add(page, uint16(11), []byte("0"), uint8(0), uint16(0), []byte{})
+	}
 	var good []byte
 	var want map[string]string
 	path, page := filepath.Join(f.TempDir(), "spoilt"), os.Getpagesize()

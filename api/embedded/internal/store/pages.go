@@ -85,13 +85,21 @@ func verifySkeleton(file io.ReaderAt, pageSize int) error {
 	}
 	s.pages = meta.Pages
 
-	free, err := s.page(meta.Freelist)
-	const countFollows = 0xFFFF
-	if err != nil || free.Kind != freelistPage ||
-		free.Count == countFollows && readAt[uint64](s, meta.Freelist*s.pageSize+elementSize) > s.pages {
+	if free, err := s.page(meta.Freelist); err != nil || free.Kind != freelistPage || !s.holdsItsIDs(free) {
 		return errors.New("its list of free pages cannot be read")
 	}
 	return s.walk(meta.Root, true)
+}
+
+// holdsItsIDs reports whether the list of free pages ends within its own pages. bbolt
+// reads it in a goroutine of its own, where a fault would end the process.
+func (s *skeleton) holdsItsIDs(list pageHeader) bool {
+	const idSize, countFollows = 8, 0xFFFF
+	room := ((1+uint64(list.Overflow))*s.pageSize - elementSize) / idSize
+	if list.Count == countFollows {
+		return readAt[uint64](s, list.ID*s.pageSize+elementSize) < room
+	}
+	return uint64(list.Count) <= room
 }
 
 func (s *skeleton) page(id uint64) (pageHeader, error) {
