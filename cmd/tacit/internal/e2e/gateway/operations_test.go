@@ -17,13 +17,21 @@ import (
 )
 
 func (w *world) warnOnly(t *testing.T) {
-	gentle := door{w.startGateway(t, "-warn-only").Endpoint}
+	server := w.startGateway(t, "-warn-only")
+	contains(t, server.Log(), "This gateway is in warn-only mode")
+	gentle := door{server.Endpoint}
 	job := jobspec{ID: "warned", Config: gated + "\nretries = 3", Group: nomadService}
 	for _, path := range []string{"/v1/validate/job", "/v1/job/warned/plan", "/v1/jobs"} {
 		reply := gentle.put(t, path, job.request(t))
 		contains(t, reply.Get("Warnings").Str, "Would be refused", "retries", "would add "+workDir)
 		equal(t, "error", reply.Get("Error").Str, "")
 	}
+	file := harness.WriteFile(t, "warned.nomad.hcl", job.String())
+	out := gentle.Tacit(t, "job", "validate", "-remote", "-fail-on", "warning", file)
+	equal(t, "exit code", out.Code, 1)
+	contains(t, out.Stderr, "Would be refused")
+	lacks(t, out.Stderr, "only to a token")
+
 	gentle.run(t, jobspec{ID: job.ID})
 	contains(t, gentle.put(t, "/v1/job/warned/revert", `{"JobID": "warned"}`).Get("Warnings").Str, "Would be refused")
 
