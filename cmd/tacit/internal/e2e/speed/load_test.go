@@ -4,7 +4,6 @@ package speed
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -77,22 +76,6 @@ func (t target) measure(b *testing.B, w workload) cost {
 	_, warmed := t.drive(b, w, 0, math.MaxInt32, period/6)
 	c, _ := t.drive(b, w, warmed, math.MaxInt32, period)
 	return c
-}
-
-// alternate measures two targets in turns, and returns the pair of turns with
-// the median ratio of CPU. A shared machine's speed changes by the second.
-func alternate(b *testing.B, first, second target, w workload) (cost, cost) {
-	b.Helper()
-	const turns = 9
-	var pairs [][2]cost
-	for next := 0; len(pairs) < turns; {
-		var pair [2]cost
-		pair[0], next = first.drive(b, w, next, math.MaxInt32, period/4)
-		pair[1], next = second.drive(b, w, next, math.MaxInt32, period/4)
-		pairs = append(pairs, pair)
-	}
-	slices.SortFunc(pairs, func(p, q [2]cost) int { return cmp.Compare(p[0].cpu*q[1].cpu, q[0].cpu*p[1].cpu) })
-	return pairs[turns/2][0], pairs[turns/2][1]
 }
 
 // run makes requests from to to of a workload.

@@ -4,6 +4,7 @@ package speed
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -28,30 +29,35 @@ func TestMain(m *testing.M) {
 // BenchmarkServer sends the same requests to both servers. In neither does a
 // job fit a node, so each registration ends in a blocked evaluation.
 func BenchmarkServer(b *testing.B) {
-	nomad, tacit := startNomad(b), startEmbedded(b, "-nodes", harness.Path(b, "fixtures/nodes"))
-	heading("Job", "Work", "Nomad CPU ms", "Tacit CPU ms", "Less CPU", "Nomad /s", "Tacit /s", "More /s", "Nomad p99 ms", "Tacit p99 ms", "Lower p99")
-	compare := func(s sample, work string, n, t cost) {
-		row(s.name, work, ms(n.cpu), ms(t.cpu), ratio(n.cpu, t.cpu),
-			n.perSecond, t.perSecond, ratio(t.perSecond, n.perSecond), ms(n.p99), ms(t.p99), ratio(n.p99, t.p99))
+	for _, load := range []struct {
+		job           string
+		callers, jobs int
+	}{{"typical", callers, 2000}, {"typical", 1, 2000}, {"small", callers, 1000}, {"large", callers, 100}} {
+		b.Run(fmt.Sprintf("%s-%d", load.job, load.callers), func(b *testing.B) {
+			s, nomad, tacit := loadSample(b, load.job), startNomad(b), startEmbedded(b, "-nodes", harness.Path(b, "fixtures/nodes"))
+			heading("Work", "CPU, ms", "Replies a second", "p99, ms")
+			compare := func(work string, r request, jobs int) turns {
+				all := wrk{r, load.callers, jobs}.alternate(b, nomad, tacit)
+				row(work, all.compare("%.3f", cpuMs, less), all.compare("%.0f", perSecond, more), all.compare("%.1f", p99Ms, less))
+				return all
+			}
+			read := func(work string, from, to int) {
+				nomad.run(b, s.register(), from, to)
+				tacit.run(b, s.register(), from, to)
+				compare(work, readAnyJob(""), to)
+			}
+			compare("Parse", s.parse()(anyJob), 0)
+			compare("Validate", s.validate()(anyJob), 0)
+			read("Read the only job", 0, 1)
+			read(fmt.Sprintf("Read, among %d jobs", load.jobs), 1, load.jobs)
+			fmt.Printf("With %d jobs, Nomad holds %.0f MB and Tacit %.0f MB.\n", load.jobs, nomad.memory(b), tacit.memory(b))
+			row("Register, until evaluated", "", compare("Register", s.register()(anyJob), 0).compare("%.0f", settled, more), "")
+		})
 	}
-	inTurns := func(s sample, work string, w workload) {
-		n, t := alternate(b, nomad, tacit, w)
-		compare(s, work, n, t)
-	}
-	for _, job := range []struct {
-		name  string
-		count int
-	}{{"typical", 2000}, {"small", 1000}, {"large", 100}} {
-		s := loadSample(b, job.name)
-		inTurns(s, "parse HCL", s.parse())
-		inTurns(s, "validate JSON", s.validate())
-		n, t := nomad.run(b, s.register(), 0, job.count), tacit.run(b, s.register(), 0, job.count)
-		compare(s, "register", n, t)
-		row(s.name, "register, until evaluated", "", "", "", n.settled, t.settled, ratio(t.settled, n.settled), "", "", "")
-		inTurns(s, "read", s.read(job.count))
-	}
-	heading("Memory afterwards: Nomad MB", "Tacit MB", "Less")
-	row(nomad.memory(b), tacit.memory(b), ratio(nomad.memory(b), tacit.memory(b)))
+}
+
+func readAnyJob(route string) request {
+	return request{method: http.MethodGet, path: "/v1/job/" + placeholder + route}
 }
 
 // BenchmarkProcess runs "job validate" of each CLI in turn, and gives medians.
@@ -101,23 +107,21 @@ func BenchmarkGateway(b *testing.B) {
 	bare, gateway := startBareProxy(b, nomad), startTacit(b, "-nomad", nomad.url)
 	s := loadSample(b, "typical")
 	const jobs = 1500
-	summary := func(n int) request { return request{method: http.MethodGet, path: s.read(jobs)(n).path + "/summary"} }
+	heading("Request", "CPU, ms", "p99, ms")
+	compare := func(work string, all turns) {
+		row(work, all.compare("%.3f", cpuMs, more), all.compare("%.1f", p99Ms, more))
+	}
+	inTurns := func(work string, r request, jobs int) {
+		compare(work, wrk{r, callers, jobs}.alternate(b, bare, gateway))
+	}
 
-	heading("Request", "Bare hop CPU ms", "Gateway CPU ms", "Ratio", "Bare p99 ms", "Gateway p99 ms")
-	compare := func(name string, h, g cost) {
-		row(name, ms(h.cpu), ms(g.cpu), ratio(g.cpu, h.cpu), ms(h.p99), ms(g.p99))
-	}
-	inTurns := func(name string, w workload) {
-		h, g := alternate(b, bare, gateway, w)
-		compare(name, h, g)
-	}
-	inTurns("validate (admitted)", s.validate())
+	inTurns("Validate", s.validate()(anyJob), 0)
 	throughGateway := gateway.run(b, s.register(), 0, jobs)
 	nomad.settledCPU(b)
-	compare("register (admitted)", bare.run(b, s.register(), jobs, 2*jobs), throughGateway)
+	compare("Register", turns{{bare.run(b, s.register(), jobs, 2*jobs), throughGateway}})
 	nomad.settledCPU(b)
-	inTurns("read a job (stripped)", s.read(jobs))
-	inTurns("job summary (relayed)", summary)
+	inTurns("Read a job", readAnyJob(""), jobs)
+	inTurns("Read a job's summary, which is only relayed", readAnyJob("/summary"), jobs)
 }
 
 func startBareProxy(b *testing.B, upstream target) target {

@@ -41,7 +41,15 @@ func loadSample(b *testing.B, name string) sample {
 	return sample{name: name, hcl: source, job: file.Job}
 }
 
-func (s sample) id(n int) string { return s.name + "-" + strconv.Itoa(n) }
+// anyJob is the number of the request that still has the placeholder.
+const anyJob = -1
+
+func (s sample) id(n int) string {
+	if n == anyJob {
+		return placeholder
+	}
+	return "job-" + strconv.Itoa(n)
+}
 
 // put is the workload that sends a body, with a new job id each time.
 func (s sample) put(path string, body any) workload {
