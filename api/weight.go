@@ -62,6 +62,12 @@ func valueWeight(v reflect.Value) (weight int64) {
 			weight += valueWeight(v.Index(i))
 		}
 	case reflect.Map:
+		if plain, ok := reflect.TypeAssert[map[string]string](v); ok { // most maps, and far quicker
+			for key, value := range plain {
+				weight += perValue + perTextByte*(quotedLength(key)+quotedLength(value))
+			}
+			break
+		}
 		for entry := v.MapRange(); entry.Next(); { // Seq2 would put weight on the heap, for every kind
 			weight += perValue + valueWeight(entry.Key()) + valueWeight(entry.Value())
 		}

@@ -101,7 +101,7 @@ func (d Diagnostic) String() string {
 	case d.Range != nil:
 		return fmt.Sprintf("%s line %d: %s", d.Range.File, d.Range.Line, text)
 	case d.Path != "":
-		return fmt.Sprintf("%s: %s", d.Path, text)
+		return string(d.Path) + ": " + text
 	}
 	return text
 }

@@ -52,24 +52,23 @@ type driver struct {
 	OwnNetwork []string // the options that it refuses in a group's network namespace
 }
 
+var drivers = map[string]driver{
+	"docker": {
+		Image: true, Ports: true,
+		MapOptions: []string{"labels", "logging", "sysctl", "ulimit"}, OwnNetwork: []string{"dns_servers", "hostname", "mac_address"},
+	},
+	"podman":   {Image: true, Ports: true, MapOptions: []string{"labels", "sysctl", "ulimit"}},
+	"qemu":     {Image: true, File: "image_path", PortLabels: "port_map"},
+	"exec":     {Chroot: true, NoAddress: true, File: "command"},
+	"java":     {Chroot: true, NoAddress: true, File: "jar_path"},
+	"raw_exec": {NoAddress: true, File: "command"},
+	"exec2":    {NoAddress: true, File: "command"},
+}
+
 // driverNamed assumes nothing of an unknown driver that could refuse a job.
 func driverNamed(name string) driver {
-	switch name {
-	case "docker":
-		return driver{
-			Image: true, Ports: true,
-			MapOptions: []string{"labels", "logging", "sysctl", "ulimit"}, OwnNetwork: []string{"dns_servers", "hostname", "mac_address"},
-		}
-	case "podman":
-		return driver{Image: true, Ports: true, MapOptions: []string{"labels", "sysctl", "ulimit"}}
-	case "qemu":
-		return driver{Image: true, File: "image_path", PortLabels: "port_map"}
-	case "exec":
-		return driver{Chroot: true, NoAddress: true, File: "command"}
-	case "java":
-		return driver{Chroot: true, NoAddress: true, File: "jar_path"}
-	case "raw_exec", "exec2":
-		return driver{NoAddress: true, File: "command"}
+	if d, known := drivers[name]; known {
+		return d
 	}
 	return driver{Chroot: true}
 }

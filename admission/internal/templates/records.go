@@ -7,28 +7,20 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 )
 
-// fields returns the fields and methods of a kind, or nil if they are not known.
+// recordFields are the fields and methods of each kind, where they are known.
 // Any other field of a Nomad variable is an item.
-func (k kind) fields() map[string]kind {
-	switch k {
-	case nomadVariable:
-		return map[string]kind{"Keys": list, "Values": unknown, "Tuples": tuples, "Metadata": unknown, "Parent": unknown, "ItemsMap": unknown}
-	case item:
-		return map[string]kind{"Key": text, "Value": text, "String": text, "Metadata": unknown, "Parent": unknown, "MarshalJSON": unknown}
-	case tuple:
-		return map[string]kind{"K": text, "V": text}
-	case nomadService:
-		return map[string]kind{
-			"ID": text, "Name": text, "Node": text, "Address": text, "Port": integer, "Datacenter": text, "Tags": unknown, "JobID": text, "AllocID": text,
-		}
-	case consulService:
-		return map[string]kind{
-			"ID": text, "Name": text, "Address": text, "Port": integer, "Ports": unknown, "Tags": unknown, "Status": text, "Checks": unknown, "Weights": unknown,
-			"Node": text, "NodeID": text, "NodeAddress": text, "NodeMeta": unknown, "NodeTaggedAddresses": unknown,
-			"ServiceMeta": unknown, "ServiceTaggedAddresses": unknown,
-		}
-	}
-	return nil
+var recordFields = map[kind]map[string]kind{
+	nomadVariable: {"Keys": list, "Values": unknown, "Tuples": tuples, "Metadata": unknown, "Parent": unknown, "ItemsMap": unknown},
+	item:          {"Key": text, "Value": text, "String": text, "Metadata": unknown, "Parent": unknown, "MarshalJSON": unknown},
+	tuple:         {"K": text, "V": text},
+	nomadService: {
+		"ID": text, "Name": text, "Node": text, "Address": text, "Port": integer, "Datacenter": text, "Tags": unknown, "JobID": text, "AllocID": text,
+	},
+	consulService: {
+		"ID": text, "Name": text, "Address": text, "Port": integer, "Ports": unknown, "Tags": unknown, "Status": text, "Checks": unknown, "Weights": unknown,
+		"Node": text, "NodeID": text, "NodeAddress": text, "NodeMeta": unknown, "NodeTaggedAddresses": unknown,
+		"ServiceMeta": unknown, "ServiceTaggedAddresses": unknown,
+	},
 }
 
 // element is the kind of what range or index takes from a value.
@@ -52,7 +44,7 @@ func (k kind) element() kind {
 
 // member reads one field of a value.
 func (in *inspection) member(at parse.Node, of value, name string, r reach) value {
-	fields := of.fields()
+	fields := recordFields[of.kind]
 	field, found := fields[name]
 	switch {
 	case of.kind == nothing && in.ErrorOnMissingKey:
