@@ -60,9 +60,12 @@ func openForWriting(path string) (*bolt.DB, error) {
 	if err != nil {
 		return nil, openError(err)
 	}
-	db.AllocSize = growthStep
 	return db, nil
 }
+
+// growthAt returns by how much a file of this size grows when it must. Each time
+// costs a sync, so a larger one takes longer steps.
+func growthAt(size int64) int { return int(min(max(size/8, growthStep), 16*growthStep)) }
 
 // create makes an empty data file. It appears whole or not at all, so a short
 // file is always a damaged one.

@@ -140,6 +140,7 @@ func (s *Store) commit(group []*write) error {
 	if err != nil {
 		return &WriteError{s.path, err}
 	}
+	s.db.AllocSize = growthAt(btx.Size())
 	tx, id := &Tx{bolt: btx, Now: time.Now()}, btx.ID()
 	err = s.apply(tx, group)
 	if err != nil || tx.writes == 0 {
