@@ -5,11 +5,17 @@ import (
 	"errors"
 	"os"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
 	"github.com/tacit/tacit/cmd/tacit/internal/config"
 )
 
 // reloadOn reloads the configuration at each signal, until ctx ends.
 func (s *server) reloadOn(ctx context.Context, signals <-chan os.Signal, b backend) {
+	failed := promauto.With(s.metrics).NewGauge(prometheus.GaugeOpts{
+		Name: "tacit_reload_failed", Help: "Whether the last reload failed, so that an older configuration is in force.",
+	})
 	for {
 		select {
 		case <-ctx.Done():
@@ -17,8 +23,10 @@ func (s *server) reloadOn(ctx context.Context, signals <-chan os.Signal, b backe
 		case <-signals:
 		}
 		if err := s.reload(b); err != nil {
+			failed.Set(1)
 			s.log.Error("reload failed; the old configuration stays in force", "error", err)
 		} else {
+			failed.Set(0)
 			s.log.Info("configuration reloaded")
 		}
 	}

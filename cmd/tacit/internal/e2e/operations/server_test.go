@@ -5,6 +5,7 @@ package operations
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"syscall"
@@ -71,6 +72,17 @@ func TestAReloadTakesAllOfAConfigurationOrNone(t *testing.T) {
 		return harness.Endpoint{URL: server.URL, Token: token}.Tacit(t, "job", "run", "-detach", harness.Path(t, "fixtures/jobs/work-dir.nomad.hcl"))
 	}
 	run(first).Want(t, 0)
+	wantMetric := func(token, line string) {
+		t.Helper()
+		body, err := harness.Endpoint{URL: server.URL, Token: token}.Client(t).Raw().Response("/v1/tacit/metrics", nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer body.Close()
+		if text, _ := io.ReadAll(body); !strings.Contains(string(text), line+"\n") {
+			t.Errorf("the metrics lack %q", line)
+		}
+	}
 
 	for i, faulty := range []string{secondBlock + deny + "limits {", deny /* no token is left */} {
 		write(t, config, faulty)
@@ -78,6 +90,7 @@ func TestAReloadTakesAllOfAConfigurationOrNone(t *testing.T) {
 		awaitLog(t, server.Process, "reload failed", i+1)
 		run(first).Want(t, 0)
 		run(second).Want(t, 1, "Permission denied")
+		wantMetric(first, "tacit_reload_failed 1")
 	}
 
 	write(t, config, secondBlock+deny)
@@ -85,6 +98,7 @@ func TestAReloadTakesAllOfAConfigurationOrNone(t *testing.T) {
 	awaitLog(t, server.Process, "configuration reloaded", 1)
 	run(first).Want(t, 1, "Permission denied")
 	run(second).Want(t, 1, "raw_exec is not allowed here")
+	wantMetric(second, "tacit_reload_failed 0")
 }
 
 func TestMutualTLSAndItsRenewal(t *testing.T) {
