@@ -658,7 +658,13 @@ components:
               - $ref: "#/components/schemas/Constraint"
               - {type: object, required: [Excluded], properties: {Excluded: {type: integer}, Have: {type: string}, Standing: {type: boolean}}}
         Steps: {type: array, items: {type: object, properties: {Name: {type: string}, Score: {type: number}, Remaining: {type: integer}}}}
-        Wait: {type: object, required: [Cause, Detail], properties: {Cause: {type: string, example: no room}, Detail: {type: string}}}
+        Wait:
+          type: object
+          required: [Cause, Detail]
+          properties:
+            Cause: {type: string, example: no room}
+            Detail: {type: string}
+            ChecksOf: {type: string, description: The group whose Checks that exclude a node are listed in Detail.}
     Evaluation:
       type: object
       required: [ID, Status, ImplicitConstraints]

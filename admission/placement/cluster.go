@@ -172,7 +172,7 @@ func (c *cluster) wait(why *spec.Wait) {
 func (c *cluster) holdRoom(domains []*domain, today outcome) *spec.Wait {
 	for _, k := range c.kinds {
 		if k.eligible.None() {
-			why := c.noneEligible(k.needs)
+			why := c.noneEligible(k.Name, k.needs)
 			why.Detail = fmt.Sprintf("the parallel cluster waits for %s: %s", k.Name, why.Detail)
 			return why
 		}

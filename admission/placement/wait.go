@@ -95,7 +95,7 @@ func (f *Fleet) Fits(w *Want, nodeID string) bool {
 func (p *planner) explainWait(g *group, needs *feasible.Needs) {
 	eligible := p.eligible(needs)
 	if eligible.None() {
-		g.result.Decision.Wait = p.noneEligible(needs)
+		g.result.Decision.Wait = p.noneEligible(g.Name, needs)
 		return
 	}
 	exhausted := map[string]int{}
@@ -120,7 +120,7 @@ func (g *group) waitForRoom(exhausted map[string]int) {
 	g.result.Decision.Wait = &spec.Wait{Cause: spec.NoRoom, Detail: "the matching nodes are full: " + strings.Join(parts, ", ")}
 }
 
-func (p *planner) noneEligible(needs *feasible.Needs) *spec.Wait {
+func (p *planner) noneEligible(group string, needs *feasible.Needs) *spec.Wait {
 	switch {
 	case p.view.Len() == 0:
 		return &spec.Wait{Cause: spec.NoNode, Detail: "there are no nodes"}
@@ -146,7 +146,7 @@ func (p *planner) noneEligible(needs *feasible.Needs) *spec.Wait {
 		}
 		parts = append(parts, fmt.Sprintf("%s excludes %d of %s", part, c.Excluded, plural(p.view.Len(), "node")))
 	}
-	return &spec.Wait{Cause: spec.NoMatch, Detail: strings.Join(slices.Compact(parts), "; ")}
+	return &spec.Wait{Cause: spec.NoMatch, Detail: strings.Join(slices.Compact(parts), "; "), ChecksOf: group}
 }
 
 func plural(n int, noun string) string {

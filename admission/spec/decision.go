@@ -66,6 +66,10 @@ type Step struct {
 type Wait struct {
 	Cause  Cause
 	Detail string
+
+	// ChecksOf names the group, if any, whose Checks that exclude a node are listed in
+	// Detail. In a parallel cluster that may be another member.
+	ChecksOf string `json:",omitempty"`
 }
 
 // Cause is the kind of thing that work waits for.

@@ -34,33 +34,37 @@ func Unplaced(eval *spec.Evaluation) (waits []Wait) {
 		}
 		var exclusions []string
 		for _, c := range d.Checks {
-			if c.Excluded > 0 && !strings.Contains(d.Wait.Detail, c.String()) {
+			if c.Excluded > 0 && !lists(eval, d.Wait, c) {
 				exclusions = append(exclusions, exclusion(c))
 			}
 		}
 		if len(d.Checks) == 0 && d.Feasible < d.Nodes { // Nomad places it, and so has the particulars
 			exclusions = counted(spec.Value(metrics[d.Group]).ConstraintFiltered, "excludes")
 		}
-		waits = append(waits, newWait(d.Group, metrics[d.Group], *d.Wait, exclusions))
+		waits = append(waits, newWait(d, metrics[d.Group], exclusions))
 		delete(metrics, d.Group)
 	}
 	for _, group := range slices.Sorted(maps.Keys(metrics)) {
 		m := spec.Value(metrics[group])
-		waits = append(waits, newWait(group, metrics[group], inferWait(m), counted(m.ConstraintFiltered, "excludes")))
+		waits = append(waits, newWait(spec.Decision{Group: group, Wait: new(inferWait(m))}, metrics[group], counted(m.ConstraintFiltered, "excludes")))
 	}
 	return waits
 }
 
-func newWait(group string, m *nomad.AllocationMetric, why spec.Wait, exclusions []string) Wait {
-	details := slices.DeleteFunc(strings.Split(why.Detail, "; "), func(reason string) bool { return reason == "" })
-	w := Wait{Group: group, Cause: why.Cause, Reasons: append(details, exclusions...)}
+// lists reports whether a reason for waiting names a check already.
+func lists(eval *spec.Evaluation, why *spec.Wait, c spec.Check) bool {
+	same := func(o spec.Check) bool { return o.Name == c.Name && o.Expression() == c.Expression() }
+	return slices.ContainsFunc(eval.Decisions, func(d spec.Decision) bool { return d.Group == why.ChecksOf && slices.ContainsFunc(d.Checks, same) })
+}
+
+func newWait(d spec.Decision, m *nomad.AllocationMetric, exclusions []string) Wait {
+	details := slices.DeleteFunc(strings.Split(d.Wait.Detail, "; "), func(reason string) bool { return reason == "" })
+	w := Wait{Group: d.Group, Cause: d.Wait.Cause, Reasons: append(details, exclusions...)}
 	if m == nil {
 		return w
 	}
 	exhausted := maps.Clone(m.DimensionExhausted)
-	maps.DeleteFunc(exhausted, func(dimension string, nodes int) bool { // Tacit's own reason names these
-		return strings.Contains(why.Detail, dimension+" on "+strconv.Itoa(nodes)+" node")
-	})
+	maps.DeleteFunc(exhausted, func(dimension string, _ int) bool { return d.Exhausted[dimension] > 0 }) // the decision's reason covers these
 	w.Count, w.Reasons = m.CoalescedFailures+1, append(w.Reasons, counted(exhausted, "is exhausted on")...)
 	for _, quota := range m.QuotaExhausted {
 		w.Reasons = append(w.Reasons, "quota reached: "+quota)

@@ -94,7 +94,8 @@ func (c *Controller) why(j *job, groups []*group) (decisions []spec.Decision, im
 		case d.plan != nil && d.plan.Groups[i].Decision.Wait != nil:
 			explained = d.plan.Groups[i].Decision
 			if j.record.Withdrawn != "" && g.member {
-				explained.Wait = &spec.Wait{Cause: explained.Wait.Cause, Detail: j.record.Withdrawn + "; " + explained.Wait.Detail}
+				explained.Wait = new(*explained.Wait) // the members share it
+				explained.Wait.Detail = j.record.Withdrawn + "; " + explained.Wait.Detail
 			}
 		case !d.retry.IsZero() && d.next == nil:
 			explained.Wait = &spec.Wait{Cause: spec.NotBound, Detail: "its reschedule policy has it wait " + until(d.retry)}
