@@ -9,6 +9,7 @@ import (
 	"github.com/tacit/tacit/api"
 	"github.com/tacit/tacit/cmd/tacit/internal/config"
 	"github.com/tacit/tacit/cmd/tacit/internal/project"
+	"github.com/tacit/tacit/hcl"
 )
 
 // loadConfig reads a configuration, and prints its warnings.
@@ -38,6 +39,21 @@ func projectPolicy(cmd *cli.Command, p *project.Project, when occasion) (policy 
 	}
 	policy, omitted = loaded.Sealed()
 	return policy, omitted, nil
+}
+
+// readingLimits returns the limits of -config or else of the project. A server judges
+// the job, so a project's policy that cannot be read does not stand in its way.
+func readingLimits(cmd *cli.Command, p *project.Project) (hcl.Limits, error) {
+	if cmd.IsSet("config") {
+		policy, _, err := projectPolicy(cmd, p, onRequest)
+		return policy.Limits, err
+	}
+	loaded, err := config.Load(p.Config...)
+	if err != nil {
+		warnf(cmd, "the default limits apply, as the config of %s cannot be read: %v", p.Path, err)
+		return hcl.Limits{}, nil
+	}
+	return loaded.Policy.Limits, nil
 }
 
 // loadCatalogue returns the catalogue by which -config, or else the project, judges jobs.

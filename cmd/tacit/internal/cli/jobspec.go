@@ -107,13 +107,11 @@ func soleReading(cmd *cli.Command, path string) (project.Reading, error) {
 	if err != nil {
 		return flags, err
 	}
-	loaded, err := loadConfig(cmd, cmd.StringSlice("config"))
+	p, err := findProject()
 	if err != nil {
 		return flags, err
 	}
-	flags.Limits = loaded.Policy.Limits
-	p, err := findProject()
-	if err != nil {
+	if flags.Limits, err = readingLimits(cmd, p); err != nil {
 		return flags, err
 	}
 	for _, notice := range append(p.Idle(), p.Overlooked(path)...) {
