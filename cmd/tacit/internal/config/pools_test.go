@@ -1,10 +1,11 @@
 package config
 
 import (
-	"os"
-	"path/filepath"
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/tacit/tacit/cmd/tacit/internal/harness"
 )
 
 func TestFaultyPoolsAreRefused(t *testing.T) {
@@ -23,12 +24,22 @@ func TestFaultyPoolsAreRefused(t *testing.T) {
 		"cannot be negative":                        `provider "local" { max_runners = -1 }`,
 		"use pack or round-robin":                   `pools { balancer = "spread" }`,
 	} {
-		path := filepath.Join(t.TempDir(), "tacit.hcl")
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := Load(path); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Load(harness.WriteFile(t, "tacit.hcl", text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want it to say %s", err, want)
+		}
+	}
+}
+
+func TestPoolsAndProvidersHaveNamesOfUpTo63Characters(t *testing.T) {
+	fits, long := strings.Repeat("a", 63), strings.Repeat("a", 64)
+	for _, test := range []struct {
+		provider, pool string
+		refused        bool
+	}{{fits, fits, false}, {fits, long, true}, {long, fits, true}} {
+		text := fmt.Sprintf("provider %[1]q { command = [\"p\"] }\npool %[2]q {\nprovider = %[1]q\nmax = 1\n}", test.provider, test.pool)
+		_, err := Load(harness.WriteFile(t, "tacit.hcl", text))
+		if (err != nil) != test.refused || test.refused && !strings.Contains(err.Error(), "at most 63") {
+			t.Errorf("a provider of %d characters with a pool of %d: got %v", len(test.provider), len(test.pool), err)
 		}
 	}
 }
