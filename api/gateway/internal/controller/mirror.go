@@ -14,6 +14,10 @@ import (
 
 // mirror is what Nomad has said, and what the controller has made of it. News
 // only marks what it touches: step draws the conclusions.
+//
+// It does not share the gateway's copy of the nodes. Nodes and allocations must come
+// in one stream, in order, or a closed runner could be deleted under new work. And
+// admission must go on with a token that may read only nodes, or with no stream.
 type mirror struct {
 	fleet   *placement.Fleet
 	meter   *workmeter.Meter

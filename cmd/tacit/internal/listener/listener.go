@@ -52,9 +52,6 @@ func (l *Listener) UsesTLS() bool { return l.tls.Load() != nil }
 // SetTLS replaces the certificates for new connections.
 func (l *Listener) SetTLS(config *tls.Config) { l.tls.Store(config) }
 
-// IsLoopback reports whether only this machine can connect.
-func (l *Listener) IsLoopback() bool { return l.address().IP.IsLoopback() }
-
 // URL returns where a program on this machine reaches the listener.
 func (l *Listener) URL() string {
 	address := *l.address()
