@@ -36,7 +36,7 @@ func parallel(job *spec.Job) (_ []spec.Constraint, diags spec.Diagnostics) {
 		return nil, diags
 	}
 
-	if kind := spec.Value(job.Type); kind == "system" || kind == "sysbatch" {
+	if kind := spec.Value(job.Type); spec.Everywhere(kind) {
 		refuse(parallelPath, "A %s job runs on each node by itself. Make it a batch or service job, or remove the block.", kind)
 	}
 	answers := []string{string(spec.OnFailureReplace), string(spec.OnFailureRestart), string(spec.OnFailureStop)}

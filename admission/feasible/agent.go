@@ -23,7 +23,7 @@ func (n *Needs) addAgentChecks(job *spec.Job, g spec.Group) {
 	for _, c := range agent.Lacks(job, g) {
 		add(c, "a Nomad client")
 	}
-	if kind := spec.Value(job.Type); kind == nomad.JobTypeSystem || kind == nomad.JobTypeSysbatch {
+	if kind := spec.Value(job.Type); spec.Everywhere(kind) {
 		add(spec.Constraint{
 			Name: "pool-runner", Group: g.Name, LTarget: targetRunner, Operand: nomad.ConstraintAttributeIsNotSet,
 			Reason: "a " + kind + " job would fill the one slot of every runner in a pool",

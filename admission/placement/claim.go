@@ -192,12 +192,5 @@ func (d *demand) on(c *feasible.Capacity) Resources {
 // plain reports whether the demand is only amounts and a slot.
 func (d *demand) plain() bool { return len(d.ports) == 0 && len(d.devices) == 0 }
 
-func isBatch(job *spec.Job) bool {
-	kind := spec.Value(job.Type)
-	return kind == nomad.JobTypeBatch || kind == nomad.JobTypeSysbatch
-}
-
-func isSystem(job *spec.Job) bool {
-	kind := spec.Value(job.Type)
-	return kind == nomad.JobTypeSystem || kind == nomad.JobTypeSysbatch
-}
+func isBatch(job *spec.Job) bool  { return spec.Finishes(spec.Value(job.Type)) }
+func isSystem(job *spec.Job) bool { return spec.Everywhere(spec.Value(job.Type)) }

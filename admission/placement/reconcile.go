@@ -25,13 +25,7 @@ const (
 	reasonRestarted   = "its parallel cluster started again"
 )
 
-func (a *Alloc) live() bool {
-	switch a.ClientStatus {
-	case nomad.AllocClientStatusComplete, nomad.AllocClientStatusFailed, nomad.AllocClientStatusLost:
-		return false
-	}
-	return true
-}
+func (a *Alloc) live() bool { return !spec.Ended(a.ClientStatus) }
 
 // reconcile compares the job with its allocations. It settles which stay, are
 // updated or stop, and leaves each group with its vacancies.

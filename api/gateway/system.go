@@ -12,7 +12,6 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/gateway/internal/running"
 	"github.com/tacit/tacit/api/gateway/internal/upstream"
-	"github.com/tacit/tacit/api/work"
 )
 
 // maxNamedNodes keeps a warning readable in a large cluster.
@@ -23,7 +22,7 @@ const maxNamedNodes = 10
 // Nomad's plan counts them as ordinary updates.
 func (g *Gateway) stoppedSystemWork(req *request, nodes *feasible.Index) (diags spec.Diagnostics) {
 	job := req.outcome.Job
-	if nodes == nil || !work.Everywhere(spec.Value(job.Type)) || spec.Value(job.Stop) {
+	if nodes == nil || !spec.Everywhere(spec.Value(job.Type)) || spec.Value(job.Stop) {
 		return nil
 	}
 	var allocs []*nomad.AllocationListStub

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tacit/tacit/admission/feasible"
+	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/wire"
 	"github.com/tacit/tacit/api/work"
 )
@@ -130,7 +131,7 @@ func (n *fleetNode) read(v *visit) error {
 		return cmp.Or(cmp.Compare(b.CreateIndex, a.CreateIndex), cmp.Compare(a.Name, b.Name))
 	})
 	for _, a := range allocs {
-		if work.Ended(a.ClientStatus) {
+		if spec.Ended(a.ClientStatus) {
 			finished = append(finished, a)
 		} else {
 			running = append(running, a)

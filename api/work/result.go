@@ -17,15 +17,11 @@ type Result struct {
 	Reason   string `json:",omitempty"`
 }
 
-// Ended reports whether an allocation with this client status has left its node.
-func Ended(clientStatus string) bool {
-	return (&nomad.Allocation{ClientStatus: clientStatus}).ClientTerminalStatus()
-}
+// Ended is [spec.Ended].
+func Ended(clientStatus string) bool { return spec.Ended(clientStatus) }
 
-// Everywhere reports whether a type of job runs on each node, under the same names.
-func Everywhere(jobType string) bool {
-	return jobType == nomad.JobTypeSystem || jobType == nomad.JobTypeSysbatch
-}
+// Everywhere is [spec.Everywhere].
+func Everywhere(jobType string) bool { return spec.Everywhere(jobType) }
 
 // Attempts returns the last attempt at each of a job's allocations, by name.
 func Attempts(jobType string, allocs []*nomad.AllocationListStub) []*nomad.AllocationListStub {

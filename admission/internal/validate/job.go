@@ -11,8 +11,8 @@ import (
 
 func (c *checker) isType(types ...string) bool { return slices.Contains(types, *c.job.Type) }
 
-func (c *checker) isBatch() bool   { return c.isType(nomad.JobTypeBatch, nomad.JobTypeSysbatch) }
-func (c *checker) isPerNode() bool { return c.isType(nomad.JobTypeSystem, nomad.JobTypeSysbatch) }
+func (c *checker) isBatch() bool   { return spec.Finishes(*c.job.Type) }
+func (c *checker) isPerNode() bool { return spec.Everywhere(*c.job.Type) }
 
 func (c *checker) checkJob(at place) {
 	job := c.job

@@ -14,7 +14,6 @@ import (
 	"github.com/tacit/tacit/admission/placement"
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/gateway/internal/running"
-	"github.com/tacit/tacit/api/work"
 )
 
 // Change is something that might happen to some nodes.
@@ -113,7 +112,7 @@ func (c *Cluster) Impact(change Change) (*Impact, error) {
 			continue
 		}
 		needs := j.allNeeds()
-		if !change.IgnoreSystem || !work.Everywhere(spec.Value(j.job.Type)) {
+		if !change.IgnoreSystem || !spec.Everywhere(spec.Value(j.job.Type)) {
 			impact.Stranded = append(impact.Stranded, c.stranded(j, needs, before, after)...)
 		}
 		if slices.ContainsFunc(needs, func(n *feasible.Needs) bool { return onChanged.Feasible(n).Any() }) {
@@ -159,7 +158,7 @@ func (c *Cluster) stranded(j *job, needs []*feasible.Needs, before, after feasib
 
 func (i *Impact) addAllocations(j *job, touched map[string]*spec.Node, before, after feasible.View) {
 	list := &i.Displaced
-	if work.Everywhere(spec.Value(j.job.Type)) {
+	if spec.Everywhere(spec.Value(j.job.Type)) {
 		list = &i.Stopped
 	}
 	for a, needs := range j.placed() {

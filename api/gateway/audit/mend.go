@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	nomad "github.com/hashicorp/nomad/api"
 	"github.com/tidwall/gjson"
 
 	"github.com/tacit/tacit/admission/spec"
@@ -61,12 +60,12 @@ func (c *Cluster) Mend(ctx context.Context, gateway *client.Client) ([]Mended, e
 }
 
 func (j *job) registerAgain(ctx context.Context, c *client.Client) error {
-	switch kind := spec.Value(j.job.Type); {
+	switch {
 	case len(j.errors) > 0:
 		return errors.New("it would be refused")
 	case spec.Value(j.job.ParentID) != "":
 		return errors.New("another job launched it; later launches will have that job's constraints")
-	case (kind == nomad.JobTypeBatch || kind == nomad.JobTypeSysbatch) && !j.job.IsPeriodic() && !j.job.IsParameterized():
+	case spec.Finishes(spec.Value(j.job.Type)) && !j.job.IsPeriodic() && !j.job.IsParameterized():
 		return errors.New("a new version of a batch job would run its finished work again")
 	}
 	text, err := readJob(ctx, c, j.JobID, "") // as text, it keeps the fields of any release

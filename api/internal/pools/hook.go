@@ -8,7 +8,6 @@ import (
 	"github.com/tacit/tacit/admission"
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/embedded/poolconfig"
-	"github.com/tacit/tacit/api/work"
 )
 
 // Hook refuses a job that names a pool which it could never use.
@@ -55,7 +54,7 @@ func Fences(c spec.Constraint) bool { return c.LTarget == poolTarget && c.Operan
 // checks that itself, but Nomad knows only constraints.
 func Fence(config *poolconfig.Config) admission.Hook {
 	return admission.Hook{Name: "pool-fence", Run: func(job *spec.Job) (needs []spec.Constraint, _ spec.Diagnostics) {
-		if kind := spec.Value(job.Type); len(config.Pools) > 0 && work.Everywhere(kind) {
+		if kind := spec.Value(job.Type); len(config.Pools) > 0 && spec.Everywhere(kind) {
 			return []spec.Constraint{{
 				Name: spec.ImplicitPrefix + "not-runner", LTarget: poolTarget, Operand: "is_not_set",
 				Reason: "a " + kind + " job would fill the one slot of every runner in a pool",

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tacit/tacit/admission/feasible"
 	"github.com/tacit/tacit/admission/placement"
+	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/embedded/internal/store"
 	"github.com/tacit/tacit/api/wire"
 )
@@ -165,7 +166,7 @@ func (s *Scheduler) Report(nodeID, allocID string, status wire.AllocationStatus)
 		if err != nil {
 			return err
 		}
-		finished := status.ClientStatus == nomad.AllocClientStatusComplete && store.Finishes(a.JobType)
+		finished := status.ClientStatus == nomad.AllocClientStatusComplete && spec.Finishes(a.JobType)
 		if !a.Live() && (!finished || a.ClientStatus != nomad.AllocClientStatusLost || sharesFate(tx, a)) {
 			return nil // a repeat, or too late to matter
 		}

@@ -7,6 +7,7 @@ import (
 	nomad "github.com/hashicorp/nomad/api"
 
 	"github.com/tacit/tacit/admission/placement"
+	"github.com/tacit/tacit/admission/spec"
 )
 
 // JobKey identifies a job.
@@ -68,11 +69,6 @@ func (j *Job) SetSummary(group string, counts nomad.TaskGroupSummary) {
 	j.Summary[group] = counts
 }
 
-// Finishes reports whether work of a job type is meant to end by itself.
-func Finishes(jobType string) bool {
-	return jobType == nomad.JobTypeBatch || jobType == nomad.JobTypeSysbatch
-}
-
 // Changed reports whether the transaction under way has stored the job.
 func (j *Job) Changed() bool { return j.dirty }
 
@@ -81,8 +77,7 @@ func (j *Job) Template() bool { return j.Periodic || j.Parameterized }
 
 // Everywhere reports whether the job should now run on every eligible node.
 func (j *Job) Everywhere() bool {
-	system := j.Type == nomad.JobTypeSystem || j.Type == nomad.JobTypeSysbatch
-	return system && !j.Current.Stop && !j.Template()
+	return spec.Everywhere(j.Type) && !j.Current.Stop && !j.Template()
 }
 
 func (j *Job) waits() bool { return len(j.Pending) > 0 || j.Blocked != "" || j.Delayed != "" }
@@ -160,7 +155,7 @@ func (tx *Tx) flushJobs() {
 			job.Status, job.ModifyIndex = status, job.SummaryIndex
 		}
 		tx.unmarkEnded(job.ending())
-		if job.Ended = (time.Time{}); job.Status == JobDead && (job.Current.Stop || Finishes(job.Type)) {
+		if job.Ended = (time.Time{}); job.Status == JobDead && (job.Current.Stop || spec.Finishes(job.Type)) {
 			job.Ended = tx.Now
 			tx.markEnded(job.ending())
 		}

@@ -11,7 +11,6 @@ import (
 	"github.com/tacit/tacit/admission"
 	"github.com/tacit/tacit/admission/placement"
 	"github.com/tacit/tacit/admission/spec"
-	"github.com/tacit/tacit/api/work"
 )
 
 // IsBatch reports whether a job's work ends by itself.
@@ -45,7 +44,7 @@ func unbindable(job *spec.Job) string {
 	switch kind := spec.Value(job.Type); {
 	case job.Periodic != nil || job.ParameterizedJob != nil || spec.Value(job.ParentID) != "":
 		return "Nomad does not let the child of a periodic or parameterized job be bound to nodes"
-	case work.Everywhere(kind):
+	case spec.Everywhere(kind):
 		return "a " + kind + " job runs on every node that it fits"
 	case job.Multiregion != nil:
 		return "the controller places work in one region"
@@ -75,7 +74,7 @@ var Refusals = admission.Hook{Name: "controller", Run: func(job *spec.Job) (_ []
 		if why != "" && len(runner.Inputs) > 0 {
 			refuse(path, "The runner block's inputs cannot be honoured: %s. Remove them.", why)
 		}
-		if kind := spec.Value(job.Type); runner.Pool != "" && work.Everywhere(kind) {
+		if kind := spec.Value(job.Type); runner.Pool != "" && spec.Everywhere(kind) {
 			refuse(path, "The runner block's pool cannot be honoured: a %s job would fill the one slot of every runner. Remove it.", kind)
 		}
 		if chosen[g.Name] && hasCanaries(g) {

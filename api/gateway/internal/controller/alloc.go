@@ -11,7 +11,6 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 	"github.com/tacit/tacit/api/gateway/internal/running"
 	"github.com/tacit/tacit/api/internal/workmeter"
-	"github.com/tacit/tacit/api/work"
 )
 
 // allocState is what Nomad's lists and events both say of an allocation.
@@ -58,10 +57,7 @@ type alloc struct {
 	recalled  bool // the controller has asked Nomad to replace it
 }
 
-func (a *alloc) ended() bool {
-	return a.ClientStatus == nomad.AllocClientStatusComplete || a.failed() || a.ClientStatus == nomad.AllocClientStatusLost
-}
-
+func (a *alloc) ended() bool  { return spec.Ended(a.ClientStatus) }
 func (a *alloc) failed() bool { return a.ClientStatus == nomad.AllocClientStatusFailed }
 
 // wanted reports whether the allocation still stands for one of its group's count.
@@ -94,7 +90,7 @@ func (m *mirror) putAlloc(stub *allocStub) *alloc {
 	a.allocState, m.dirty[j] = stub.allocState, true
 	a.dismissed = a.dismissed || !a.ended() && a.DesiredStatus != nomad.AllocDesiredStatusRun
 
-	n, system := m.node(a.NodeID), work.Everywhere(j.kind)
+	n, system := m.node(a.NodeID), spec.Everywhere(j.kind)
 	if !system && !n.used {
 		if n.used = true; n.spent() {
 			m.offer(n, n.runner)
@@ -108,7 +104,7 @@ func (m *mirror) putAlloc(stub *allocStub) *alloc {
 	case system && n.runner != nil && n.maxAllocs == 0: // it does not take the runner's one slot
 	default:
 		a.claim, a.claimed = stub.claim(), true
-		a.claim.Lasting = j.kind != nomad.JobTypeBatch && j.kind != nomad.JobTypeSysbatch
+		a.claim.Lasting = !spec.Finishes(j.kind)
 		if m.fleet.Claim(a.claim); !system {
 			a.workOf = n
 			n.work++

@@ -64,8 +64,7 @@ func (a *allocation) limited(ctx context.Context, started time.Time) (context.Co
 
 // finishes reports whether the job's work is meant to end by itself.
 func (a *allocation) finishes() bool {
-	kind := spec.Value(a.handover.Allocation.Job.Type)
-	return kind == nomad.JobTypeBatch || kind == nomad.JobTypeSysbatch
+	return spec.Finishes(spec.Value(a.handover.Allocation.Job.Type))
 }
 
 // runUntilStopped runs all but the poststop tasks.

@@ -176,13 +176,13 @@ func (j *Job) open(now snapshot, a *nomad.AllocationListStub) {
 		return
 	}
 	tasks := slices.Collect(group.AllTasks())
-	alone := len(now.job.TaskGroups) == 1 && len(tasks) == 1 && spec.Value(group.Count) == 1 && !work.Everywhere(spec.Value(now.job.Type))
+	alone := len(now.job.TaskGroups) == 1 && len(tasks) == 1 && spec.Value(group.Count) == 1 && !spec.Everywhere(spec.Value(now.job.Type))
 	for _, task := range tasks {
 		if spec.Value(spec.Value(task.LogConfig).Disabled) {
 			continue
 		}
 		var label string
-		if where := strings.TrimPrefix(a.Name, j.ID+"."); work.Everywhere(spec.Value(now.job.Type)) {
+		if where := strings.TrimPrefix(a.Name, j.ID+"."); spec.Everywhere(spec.Value(now.job.Type)) {
 			label = console.Escape(fmt.Sprintf("%s/%s/%s | ", a.NodeName, a.TaskGroup, task.Name))
 		} else if !alone {
 			label = console.Escape(fmt.Sprintf("%s/%s | ", where, task.Name))

@@ -17,7 +17,7 @@ type snapshot struct {
 	open   bool                        // an evaluation may yet place work
 }
 
-func ended(a *nomad.AllocationListStub) bool { return work.Ended(a.ClientStatus) }
+func ended(a *nomad.AllocationListStub) bool { return spec.Ended(a.ClientStatus) }
 
 // over reports whether nothing runs, and nothing will.
 func (s snapshot) over() bool {
