@@ -62,13 +62,7 @@ func (c Caller) IsGateway() bool { return c.own }
 
 // Secret returns the token that Nomad will take from the caller's requests.
 func (c Caller) Secret() string {
-	if secret := c.header.Get("X-Nomad-Token"); secret != "" {
-		return strings.TrimSpace(secret)
-	}
-	if scheme, secret, _ := strings.Cut(c.header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		return strings.TrimSpace(secret)
-	}
-	return ""
+	return strings.TrimSpace(api.Secret(&http.Request{Header: c.header}))
 }
 
 // Digest is the same for two callers if they have the same credentials, and the
