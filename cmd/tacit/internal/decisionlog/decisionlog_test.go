@@ -12,20 +12,14 @@ import (
 
 	"github.com/tacit/tacit/api/pipeline"
 	"github.com/tacit/tacit/cmd/tacit/internal/decisionlog"
+	"github.com/tacit/tacit/cmd/tacit/internal/harness"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestTheLogSurvivesRotationATornLineAndAFailure(t *testing.T) {
 	var complaints strings.Builder
 	path, registry := filepath.Join(t.TempDir(), "decisions.jsonl"), prometheus.NewRegistry()
 	log, err := decisionlog.New(slog.New(slog.NewTextHandler(&complaints, nil)), registry).To(path)
-	check(t, err)
+	harness.Must(t, err)
 	wantLast := func(path, job string) {
 		t.Helper()
 		data, err := os.ReadFile(path)
@@ -36,18 +30,18 @@ func TestTheLogSurvivesRotationATornLineAndAFailure(t *testing.T) {
 		}
 	}
 
-	check(t, log(pipeline.Decision{Job: "first"}))
-	check(t, os.Rename(path, path+".1"))
-	check(t, log(pipeline.Decision{Job: "second"}))
+	harness.Must(t, log(pipeline.Decision{Job: "first"}))
+	harness.Must(t, os.Rename(path, path+".1"))
+	harness.Must(t, log(pipeline.Decision{Job: "second"}))
 	wantLast(path+".1", "first")
 	wantLast(path, "second")
 
-	check(t, os.Truncate(path, 10))
-	check(t, log(pipeline.Decision{Job: "third"}))
+	harness.Must(t, os.Truncate(path, 10))
+	harness.Must(t, log(pipeline.Decision{Job: "third"}))
 	wantLast(path, "third")
 
-	check(t, os.Remove(path))
-	check(t, os.Mkdir(path, 0o700))
+	harness.Must(t, os.Remove(path))
+	harness.Must(t, os.Mkdir(path, 0o700))
 	err = log(pipeline.Decision{Job: "fourth"})
 	families, _ := registry.Gather()
 	if err == nil || !strings.Contains(complaints.String(), "fourth") || families[0].GetMetric()[0].GetCounter().GetValue() != 1 {

@@ -31,9 +31,7 @@ func NewCerts(t testing.TB) *Certs {
 		if err == nil {
 			err = os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o644)
 		}
-		if err != nil {
-			t.Fatal(err)
-		}
+		Must(t, err)
 		return path
 	}
 	from, until := time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
@@ -62,9 +60,7 @@ func NewCerts(t testing.TB) *Certs {
 
 func newKey(t testing.TB) *ecdsa.PrivateKey {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		t.Fatal(err)
-	}
+	Must(t, err)
 	return key
 }
 
@@ -74,9 +70,7 @@ func SharedTempDir(t testing.TB) string {
 	if err == nil {
 		err = os.Chmod(dir, 0o777)
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	return dir
 }

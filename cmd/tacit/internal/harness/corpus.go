@@ -32,9 +32,7 @@ func Corpus(t testing.TB) []CorpusFile {
 		t.Skip("TACIT_TEST_CORPUS is not set")
 	}
 	index, err := os.ReadFile(filepath.Join(dir, "index.tsv"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	Must(t, err)
 	var files []CorpusFile
 	for _, line := range strings.Split(strings.TrimSpace(string(index)), "\n")[1:] {
 		cells := strings.SplitN(line, "\t", 3)

@@ -40,9 +40,7 @@ func serveDocker(t testing.TB, socket string) {
 	if err == nil {
 		err = os.Chmod(socket, 0o666) // the client is unprivileged
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	Must(t, err)
 	daemon := &dockerDaemon{containers: make(map[string]container)}
 	server := &http.Server{Handler: daemon.routes(), ReadHeaderTimeout: patience}
 	go server.Serve(listener) //nolint:errcheck // it ends with Close

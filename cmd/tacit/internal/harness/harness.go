@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -25,6 +26,14 @@ import (
 // patience bounds every wait. It is long because a loaded machine is no fault.
 const patience = 2 * time.Minute
 
+// Must ends the test if there is an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // Eventually waits until check returns nil, or fails with its last error.
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
@@ -33,12 +42,13 @@ func Eventually(t testing.TB, check func() error) {
 	}
 }
 
-// AwaitText waits until what get returns holds a text.
-func AwaitText(t testing.TB, get func() string, want string) {
+// AwaitText waits until what get returns holds each text.
+func AwaitText(t testing.TB, get func() string, wants ...string) {
 	t.Helper()
 	Eventually(t, func() error {
-		if got := get(); !strings.Contains(got, want) {
-			return fmt.Errorf("%q is not in:\n%s", want, got)
+		got := get()
+		if i := slices.IndexFunc(wants, func(want string) bool { return !strings.Contains(got, want) }); i >= 0 {
+			return fmt.Errorf("%q is not in:\n%s", wants[i], got)
 		}
 		return nil
 	})
@@ -60,9 +70,7 @@ func await(check func() error) error {
 func Path(t testing.TB, name string) string {
 	t.Helper()
 	root, err := moduleRoot()
-	if err != nil {
-		t.Fatal(err)
-	}
+	Must(t, err)
 	return filepath.Join(root, filepath.FromSlash(name))
 }
 
@@ -83,9 +91,7 @@ var moduleRoot = sync.OnceValues(func() (string, error) {
 func WriteFile(t testing.TB, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	Must(t, os.WriteFile(path, []byte(content), 0o644))
 	return path
 }
 
@@ -93,9 +99,7 @@ func WriteFile(t testing.TB, name, content string) string {
 func ReadFile(t testing.TB, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	Must(t, err)
 	return string(data)
 }
 
@@ -104,8 +108,6 @@ func InFolder(t testing.TB, files map[string]string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for name, text := range files {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o600)); err != nil {
-			t.Fatal(err)
-		}
+		Must(t, errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o600)))
 	}
 }

@@ -193,18 +193,14 @@ func (a agentConfig) dockerSocket() string { return filepath.Join(a.Home, "docke
 // write puts a file in the agent's folder, and returns its path.
 func (a agentConfig) write(t testing.TB, name, text string) string {
 	path := filepath.Join(a.Home, name)
-	if err := os.WriteFile(path, []byte(text), 0o755); err != nil {
-		t.Fatal(err)
-	}
+	Must(t, os.WriteFile(path, []byte(text), 0o755))
 	return path
 }
 
 // file writes the agent's configuration.
 func (a agentConfig) file(t testing.TB) string {
 	var config strings.Builder
-	if err := template.Must(template.New("").Parse(agentTemplate)).Execute(&config, a); err != nil {
-		t.Fatal(err)
-	}
+	Must(t, template.Must(template.New("").Parse(agentTemplate)).Execute(&config, a))
 	return a.write(t, "agent.hcl", config.String())
 }
 
@@ -220,4 +216,15 @@ func (a agentConfig) start(t testing.TB) *Process {
 	p := Start(t, []string{"HOME=" + a.Home, "DOCKER_HOST=unix://" + a.dockerSocket()}, argv[0], argv[1:]...)
 	t.Cleanup(p.Kill) // a graceful exit takes seconds and saves nothing of use
 	return p
+}
+
+// NewToken returns a token of the cluster, with a policy of the same name and these rules.
+func (c *Cluster) NewToken(t testing.TB, name, rules string) *nomad.ACLToken {
+	t.Helper()
+	admin := c.Client(t)
+	_, err := admin.ACLPolicies().Upsert(&nomad.ACLPolicy{Name: name, Rules: rules}, nil)
+	Must(t, err)
+	token, _, err := admin.ACLTokens().Create(&nomad.ACLToken{Name: name, Type: "client", Policies: []string{name}}, nil)
+	Must(t, err)
+	return token
 }

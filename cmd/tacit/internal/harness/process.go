@@ -72,9 +72,7 @@ func Start(t testing.TB, env []string, program string, args ...string) *Process 
 	t.Helper()
 	p := &Process{cmd: Command(context.Background(), env, program, args...), done: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = &p.log, &p.log
-	if err := p.cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
+	Must(t, p.cmd.Start())
 	go func() {
 		defer close(p.done)
 		_ = p.cmd.Wait() // Stop reports the exit code

@@ -3,7 +3,9 @@ package harness
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -36,9 +38,7 @@ func TacitBinary(t testing.TB) string {
 		t.Fatal("call harness.Main from TestMain")
 	}
 	binary, err := build()
-	if err != nil {
-		t.Fatal(err)
-	}
+	Must(t, err)
 	return binary
 }
 
@@ -83,11 +83,25 @@ func (e Endpoint) Client(t testing.TB) *nomad.Client {
 		config.TLSConfig = &nomad.TLSConfig{CACert: e.TLS.CA, ClientCert: e.TLS.Cert, ClientKey: e.TLS.Key}
 	}
 	client, err := nomad.NewClient(config)
-	if err != nil {
-		t.Fatal(err)
-	}
+	Must(t, err)
 	t.Cleanup(client.Close)
 	return client
+}
+
+// SendHCL returns the status and the body of the reply to a jobspec, over plain HTTP.
+func (e Endpoint) SendHCL(t testing.TB, method, path, jobspec string) (int, string) {
+	t.Helper()
+	req, err := http.NewRequest(method, e.URL+path, strings.NewReader(jobspec))
+	Must(t, err)
+	req.Header.Set("Content-Type", "application/hcl")
+	req.Header.Set("X-Nomad-Token", e.Token)
+	req.Close = true // the server may be killed before the next
+	resp, err := http.DefaultClient.Do(req)
+	Must(t, err)
+	defer resp.Body.Close()
+	body, err := io.ReadAll(resp.Body)
+	Must(t, err)
+	return resp.StatusCode, string(body)
 }
 
 // Tacit runs a tacit command against the endpoint.

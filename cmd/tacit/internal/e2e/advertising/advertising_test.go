@@ -12,8 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	nomad "github.com/hashicorp/nomad/api"
-
 	"github.com/tacit/tacit/admission/capability"
 	"github.com/tacit/tacit/api/gateway/audit"
 	"github.com/tacit/tacit/cmd/tacit/internal/harness"
@@ -131,15 +129,7 @@ func auditSpeaksForTheGateway(t *testing.T, cluster *harness.Cluster, gateway ha
 
 func wrongAddressOrToken(t *testing.T, cluster *harness.Cluster) {
 	tokenWith := func(name, rules string) harness.Endpoint {
-		api := cluster.Client(t)
-		if _, err := api.ACLPolicies().Upsert(&nomad.ACLPolicy{Name: name, Rules: rules}, nil); err != nil {
-			t.Fatal(err)
-		}
-		token, _, err := api.ACLTokens().Create(&nomad.ACLToken{Type: "client", Policies: []string{name}}, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return harness.Endpoint{URL: cluster.Clients[newest].URL, Token: token.SecretID}
+		return harness.Endpoint{URL: cluster.Clients[newest].URL, Token: cluster.NewToken(t, name, rules).SecretID}
 	}
 	for want, at := range map[string]harness.Endpoint{
 		"is a server":               cluster.Endpoint,

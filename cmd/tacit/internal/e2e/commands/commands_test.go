@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	nomad "github.com/hashicorp/nomad/api"
-
 	"github.com/tacit/tacit/cmd/tacit/internal/harness"
 )
 
@@ -74,14 +72,7 @@ func TestCommands(t *testing.T) {
 	file := harness.WriteFile(t, "service.nomad.hcl", service)
 
 	t.Run("a token that may not read nodes", func(t *testing.T) {
-		api := cluster.Client(t)
-		if _, err := api.ACLPolicies().Upsert(&nomad.ACLPolicy{Name: "submit", Rules: `namespace "default" { policy = "write" }`}, nil); err != nil {
-			t.Fatal(err)
-		}
-		token, _, err := api.ACLTokens().Create(&nomad.ACLToken{Type: "client", Policies: []string{"submit"}}, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
+		token := cluster.NewToken(t, "submit", `namespace "default" { policy = "write" }`)
 		out := user{t, gateway.Endpoint}.run(0, "job validate -remote -var id=x -token "+token.SecretID+" "+file, "a token that may read nodes")
 		if strings.Contains(out, "-nodes") {
 			t.Errorf("the remedy is a flag that -remote refuses:\n%s", out)

@@ -41,7 +41,7 @@ func TestRealJobsAreKnownAgainBehindTheGate(t *testing.T) {
 			continue // it is periodic, say, or needs Vault
 		}
 		gated++
-		w.must(w.client.Put(t.Context(), "/v1/jobs", struct{ Job *spec.Job }{job}, &again))
+		harness.Must(w, w.client.Put(t.Context(), "/v1/jobs", struct{ Job *spec.Job }{job}, &again))
 		var wait spec.Wait
 		harness.Eventually(t, func() error {
 			eval, err := w.client.Evaluation(t.Context(), again.EvalID)
@@ -59,7 +59,7 @@ func TestRealJobsAreKnownAgainBehindTheGate(t *testing.T) {
 			t.Errorf("%s, at version %d: %+v", file.Name, w.version(id), wait)
 		}
 		_, _, err := w.cluster.Client(t).Jobs().Deregister(id, true, nil)
-		w.must(err)
+		harness.Must(w, err)
 	}
 	if t.Logf("%d jobs were gated", gated); gated < len(files)/4 {
 		t.Error("too few for a test")

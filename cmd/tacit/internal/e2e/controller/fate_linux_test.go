@@ -58,7 +58,7 @@ func failWithoutALeader(w *world) {
 	w.write("fail", "")
 	for _, j := range jobs {
 		w.awaitJob(j.id, j.leaderless)
-		w.awaitText(func() string { // a rescheduling would be a pending evaluation
+		harness.AwaitText(w, func() string { // a rescheduling would be a pending evaluation
 			evals, _, err := w.cluster.Client(w).Jobs().Evaluations(j.id, nil)
 			open := slices.ContainsFunc(evals, func(e *nomad.Evaluation) bool { return e.Status == nomad.EvalStatusPending })
 			return fmt.Sprint(err == nil && !open)
@@ -71,7 +71,7 @@ func failWithoutALeader(w *world) {
 		w.awaitJob(j.id, j.after)
 	}
 	for _, id := range []string{"stop", "restart", "dead", "twice"} {
-		w.awaitText(func() string { return w.tacit("job", "status", "-short", id) }, "= dead")
+		harness.AwaitText(w, func() string { return w.tacit("job", "status", "-short", id) }, "= dead")
 	}
 }
 
@@ -92,7 +92,7 @@ func TestAMembersReschedulePolicyReadsAsWritten(t *testing.T) {
 	version := w.version("j")
 
 	job, _, err := w.server.Client(t).Jobs().Info("j", nil)
-	w.must(err)
+	harness.Must(w, err)
 	for _, g := range job.TaskGroups {
 		if *g.ReschedulePolicy.Attempts != 1 {
 			t.Errorf("group %s reads back with %s", *g.Name, g.ReschedulePolicy)

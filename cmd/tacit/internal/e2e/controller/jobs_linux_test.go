@@ -25,13 +25,13 @@ func service(name string, parts ...string) string {
 func (w *world) version(job string) uint64 {
 	w.Helper()
 	stored, _, err := w.cluster.Client(w).Jobs().Info(job, nil)
-	w.must(err)
+	harness.Must(w, err)
 	return *stored.Version
 }
 
 func (w *world) awaitDeployment(job string) {
 	w.Helper()
-	w.awaitText(func() string {
+	harness.AwaitText(w, func() string {
 		d, _, _ := w.cluster.Client(w).Jobs().LatestDeployment(job, nil)
 		return fmt.Sprint(d != nil && d.Status == "successful" && d.JobVersion == w.version(job))
 	}, "true")
@@ -41,7 +41,7 @@ func (w *world) awaitDeployment(job string) {
 // next binding is stored.
 func (w *world) intercept() *atomic.Pointer[func()] {
 	nomad, err := url.Parse(w.cluster.URL)
-	w.must(err)
+	harness.Must(w, err)
 	before, relay := new(atomic.Pointer[func()]), httputil.NewSingleHostReverseProxy(nomad)
 	relay.ErrorHandler = func(out http.ResponseWriter, _ *http.Request, _ error) { out.WriteHeader(http.StatusBadGateway) }
 	proxy := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
@@ -111,10 +111,10 @@ func TestBoundJobsOnNomad(t *testing.T) {
 		beforeBinding.Store(new(func() { w.setOpen(false, "a2") }))
 		w.submit(batch("torn", byHost, pair))
 		w.awaitJob("torn", "?:*@a1")
-		w.awaitText(func() string { return w.tacit("job", "status", "torn") }, "went back to wait", "can never fit")
-		w.awaitText(w.metrics, "tacit_controller_withdrawals_total 1")
+		harness.AwaitText(w, func() string { return w.tacit("job", "status", "torn") }, "went back to wait", "can never fit")
+		harness.AwaitText(w, w.metrics, "tacit_controller_withdrawals_total 1")
 		w.setOpen(true, "a3")
-		w.awaitText(func() string { return fmt.Sprint(strings.Count(w.history("torn"), ":running@a")) }, "2")
+		harness.AwaitText(w, func() string { return fmt.Sprint(strings.Count(w.history("torn"), ":running@a")) }, "2")
 	})
 
 	run("a service is updated, scaled and moved under its pin", func(w *world) {
@@ -124,7 +124,7 @@ func TestBoundJobsOnNomad(t *testing.T) {
 		w.awaitDeployment("web")
 		before, version := w.history("web"), w.version("web")
 		w.submit(service("web", byHost, pair, "priority = 60"))
-		w.awaitText(func() string { return fmt.Sprint(w.version("web") - version) }, "2")
+		harness.AwaitText(w, func() string { return fmt.Sprint(w.version("web") - version) }, "2")
 		w.awaitDeployment("web")
 		w.awaitJob("web", before)
 		if out := w.cluster.Tacit(w, "audit", "-config", w.path("tacit.hcl")); out.Code != 0 {
@@ -132,7 +132,7 @@ func TestBoundJobsOnNomad(t *testing.T) {
 		}
 
 		w.server.Nomad(w, "job", "scale", "-detach", "web", "b", "2")
-		w.awaitText(func() string { return w.tacit("job", "status", "web") }, "the parallel cluster")
+		harness.AwaitText(w, func() string { return w.tacit("job", "status", "web") }, "the parallel cluster")
 		w.setOpen(true, "a3")
 		w.awaitJob("web", before+" b:running@a3")
 		w.awaitDeployment("web")
@@ -156,10 +156,10 @@ func TestBoundJobsOnNomad(t *testing.T) {
 		w.submit(batch("outdated", byHost, pair, "priority = 90"))
 		direct := w.cluster.Client(w).Jobs()
 		job, _, err := direct.Info("altered", nil)
-		w.must(err)
+		harness.Must(w, err)
 		job.TaskGroups[0].Tasks[0].Config["command"] = "/bin/bash"
 		_, _, err = direct.Register(job, nil)
-		w.must(err)
+		harness.Must(w, err)
 		w.reload("rule \"modest\" {\nwhen = job.priority > 60\ndeny = \"Be modest.\"\n}")
 		w.awaitReason("outdated", "no longer admitted", "Be modest.")
 
@@ -171,9 +171,9 @@ func TestBoundJobsOnNomad(t *testing.T) {
 
 	run("a token that may not read nodes hears nothing of them", func(w *world) {
 		w.submit(batch("quiet", byHost, group("a", forever, small, "count = 4")))
-		reader := harness.Endpoint{URL: w.server.URL, Token: w.newToken("reader", `namespace "default" { policy = "read" }`)}
-		w.awaitText(func() string { return reader.Tacit(w, "job", "status", "quiet").String() }, "no match", "a token that may read nodes")
-		w.awaitText(func() string { return reader.Tacit(w, "pool", "status").String() }, "Permission denied")
+		reader := harness.Endpoint{URL: w.server.URL, Token: w.cluster.NewToken(w, "reader", `namespace "default" { policy = "read" }`).SecretID}
+		harness.AwaitText(w, func() string { return reader.Tacit(w, "job", "status", "quiet").String() }, "no match", "a token that may read nodes")
+		harness.AwaitText(w, func() string { return reader.Tacit(w, "pool", "status").String() }, "Permission denied")
 	})
 
 	run("without a controller, gated work waits and says so", func(w *world) {
@@ -209,6 +209,6 @@ func TestOlderServers(t *testing.T) {
 	t.Run("1.6.3 has no locks", func(t *testing.T) {
 		w := onRelease(t, "1.6.3")
 		w.serve("")
-		w.awaitText(w.server.Log, "locks need Nomad 1.7")
+		harness.AwaitText(w, w.server.Log, "locks need Nomad 1.7")
 	})
 }

@@ -83,7 +83,7 @@ func TestTheLeaderMayEndAtAnyMoment(t *testing.T) {
 		f.awaitLeader(standby)
 		t.Logf("after %s, a new leader in %s", signal, time.Since(since).Round(100*time.Millisecond))
 		if leader.Signal(syscall.SIGCONT); round == kills {
-			f.awaitText(leader.Log, "the controller no longer leads")
+			harness.AwaitText(f, leader.Log, "the controller no longer leads")
 			f.use(leader) // which still answers for the pools
 		}
 		leader = standby

@@ -43,7 +43,7 @@ printf %%s "$request" | %[2]s provider local $2 || exit
 [ $2 != delete ] || echo "-$id" >>%[1]s/$1.log
 `, w.dir, harness.TacitBinary(w)))
 	for _, name := range providers { // the clients are unprivileged
-		w.must(os.MkdirAll(w.path("server/providers/"+name), 0o755))
+		harness.Must(w, os.MkdirAll(w.path("server/providers/"+name), 0o755))
 	}
 	w.Cleanup(f.deleteRunners) // after the servers, which start later, have ended
 	return f
@@ -142,14 +142,14 @@ func (f *farm) awaitRunners(want string) {
 
 func (f *farm) awaitPools(words ...string) {
 	f.Helper()
-	f.awaitText(func() string { return f.tacit("pool", "status") }, words...)
+	harness.AwaitText(f, func() string { return f.tacit("pool", "status") }, words...)
 }
 
 // checkNoneKilled fails if any work that began was cut short.
 func (f *farm) checkNoneKilled() {
 	f.Helper()
 	allocs, _, err := f.server.Client(f).Allocations().List(nil)
-	f.must(err)
+	harness.Must(f, err)
 	for _, a := range allocs {
 		if a.ClientStatus == nomad.AllocClientStatusFailed || a.ClientStatus == nomad.AllocClientStatusLost {
 			f.Errorf("%s is %s", a.Name, a.ClientStatus)
@@ -201,7 +201,7 @@ func TestPoolsShareByPriorityAndSpill(t *testing.T) {
 			f.Errorf("a pool at zero should promise a runner: %s", reply)
 		}
 		f.awaitReason("first", "no runner", "out of quota")
-		f.awaitText(f.metrics, `tacit_pool_demand{pool="a"} 1`)
+		harness.AwaitText(f, f.metrics, `tacit_pool_demand{pool="a"} 1`)
 		if strings.Contains(f.metrics(), `tacit_provider_failures_total{operation="create",provider="p"} 0`) {
 			f.Error("the provider's failure is not counted")
 		}
@@ -209,7 +209,7 @@ func TestPoolsShareByPriorityAndSpill(t *testing.T) {
 
 		f.demand("b", 3)
 		f.demand("a", 3)
-		f.must(os.Remove(f.path("broken")))
+		harness.Must(f, os.Remove(f.path("broken")))
 		f.awaitRunners("a=2 b=1")
 		f.demand("a", 0)
 		f.demand("b", 0)
@@ -233,8 +233,8 @@ func TestPoolsOfEqualPriorityShareEvenly(t *testing.T) {
 		f.demand("x", 1)
 		f.demand("y", 3)
 		f.demand("z", 3)
-		f.awaitText(f.metrics, `tacit_pool_demand{pool="z"} 3`)
-		f.must(os.Remove(f.path("broken")))
+		harness.AwaitText(f, f.metrics, `tacit_pool_demand{pool="z"} 3`)
+		harness.Must(f, os.Remove(f.path("broken")))
 		f.awaitRunners("x=1 y=2 z=1") // the odd runner goes by name
 		f.checkCap(4)
 	})
@@ -242,10 +242,10 @@ func TestPoolsOfEqualPriorityShareEvenly(t *testing.T) {
 
 func (w *world) metrics() string {
 	resp, err := w.client.Do(w.Context(), "GET", "/v1/tacit/metrics", nil)
-	w.must(err)
+	harness.Must(w, err)
 	defer resp.Body.Close()
 	text, err := io.ReadAll(resp.Body)
-	w.must(err)
+	harness.Must(w, err)
 	return string(text)
 }
 
@@ -261,18 +261,18 @@ func TestChildJobsDriveSingleUseRunners(t *testing.T) {
 	api := f.server.Client(t)
 	for range 2 {
 		_, _, err := api.Jobs().Dispatch("build", nil, nil, "", nil)
-		f.must(err)
+		harness.Must(f, err)
 	}
 	_, _, err := api.Jobs().PeriodicForce("nightly", nil)
-	f.must(err)
+	harness.Must(f, err)
 	f.submit(batch("flaky", group("g", "false", small, retried, `runner { pool = "ci" }`)))
 
 	f.awaitJob("flaky", "g:failed@* g:failed@*")
-	f.awaitText(func() string { return f.tacit("job", "status", "-short", "flaky") }, "= dead")
-	f.awaitText(func() string { return fmt.Sprint(len(f.lines("ran"))) }, "3")
+	harness.AwaitText(f, func() string { return f.tacit("job", "status", "-short", "flaky") }, "= dead")
+	harness.AwaitText(f, func() string { return fmt.Sprint(len(f.lines("ran"))) }, "3")
 	f.awaitRunners("ci=0")
 	allocs, _, err := api.Allocations().List(nil)
-	f.must(err)
+	harness.Must(f, err)
 	used := map[string]bool{}
 	for _, a := range allocs {
 		used[a.NodeID] = true

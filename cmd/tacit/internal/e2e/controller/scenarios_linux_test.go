@@ -136,7 +136,7 @@ var scenarios = []struct {
 		_, err := s.server.Client(s).Nodes().Meta().Apply(&nomad.NodeMetaApplyRequest{
 			NodeID: s.allocations(first)[0].NodeID, Meta: map[string]*string{class: new("false")},
 		}, nil)
-		s.must(err)
+		harness.Must(s, err)
 		s.awaitReason(job, "no match")
 		s.stop(first)
 		s.awaitJob(first, "a:stopped@a1")
@@ -261,11 +261,11 @@ var scenarios = []struct {
 		s.awaitJob(s.run("fetch", group("a", "true", small, s.needs("first", s.inputs("repo")))), "a:complete@b2")
 		job := s.run("build", group("a", forever, small, s.needs("", s.inputs("repo"))))
 		s.awaitJob(job, "a:running@b2")
-		s.awaitText(func() string { return s.tacit("alloc", "status", "-verbose", s.allocations(job)[0].ID) }, "Decided by volume-locality")
+		harness.AwaitText(s, func() string { return s.tacit("alloc", "status", "-verbose", s.allocations(job)[0].ID) }, "Decided by volume-locality")
 	}},
 	{"members learn where their peers are", map[string]string{"a1": "x", "a2": "y"}, func(s stage) {
 		s.run("j", byHost, group("a", "echo $TACIT_PARALLEL_MEMBERS $TACIT_PARALLEL_NODES_b >"+s.path("peers"), small, s.needs("x")), group("b", "true", small, s.needs("y")))
-		s.awaitText(func() string { return strings.Join(s.lines("peers"), "") }, "a[0]=a1,b[0]=a2 a2")
+		harness.AwaitText(s, func() string { return strings.Join(s.lines("peers"), "") }, "a[0]=a1,b[0]=a2 a2")
 	}},
 	{"the pin holds after a peer has finished", map[string]string{"a1": "x", "a2": "y", "a3": "y", "b1": "y"}, func(s stage) {
 		s.setOpen(false, "a3")
@@ -275,10 +275,10 @@ var scenarios = []struct {
 		s.awaitJob(job, "a:complete@a1 b:running@a2")
 		s.setOpen(false, "a2")
 		s.write("fail", "")
-		s.awaitText(func() string { return s.tacit("job", "status", job) }, "shares the pin")
+		harness.AwaitText(s, func() string { return s.tacit("job", "status", job) }, "shares the pin")
 		s.setOpen(true, "a3")
 		s.awaitJob(job, "a:complete@a1 b:failed@a2 b:complete@a3")
-		s.awaitText(func() string { return fmt.Sprint(waiting.Exited()) }, "true")
+		harness.AwaitText(s, func() string { return fmt.Sprint(waiting.Exited()) }, "true")
 		if code := waiting.Stop(); code != 0 {
 			s.Errorf("job run -wait exited with %d", code)
 		}
@@ -286,18 +286,18 @@ var scenarios = []struct {
 	{"on_failure stop ends the peers", map[string]string{"a1": "", "a2": ""}, func(s stage) {
 		job := s.run("j", `parallel { on_failure = "stop" }`, s.needs(""), group("a", forever, small), group("b", "sleep 1; false", small, retried))
 		s.awaitJob(job, "a:stopped@a? b:failed@a?")
-		s.awaitText(func() string { return s.tacit("job", "status", "-short", job) }, "= dead")
+		harness.AwaitText(s, func() string { return s.tacit("job", "status", "-short", job) }, "= dead")
 	}},
 	{"on_failure restart starts all again, as often as allowed", map[string]string{"a1": "", "a2": ""}, func(s stage) {
 		job := s.run("j", `parallel { on_failure = "restart" }`, s.needs(""), group("a", forever, small), group("b", "sleep 1; false", small, retried))
 		s.awaitJob(job, "a:stopped@a? a:stopped@a? b:failed@a? b:failed@a?")
-		s.awaitText(func() string { return s.tacit("job", "status", "-short", job) }, "= dead")
+		harness.AwaitText(s, func() string { return s.tacit("job", "status", "-short", job) }, "= dead")
 	}},
 	{"members that fail together use one attempt", map[string]string{"a1": "", "a2": ""}, func(s stage) {
 		script := "echo up >>" + s.path("attempts") + "; sleep 3; false"
 		job := s.run("j", `parallel { on_failure = "restart" }`, s.needs(""), group("a", script, small, "count = 2", retried))
-		s.awaitText(func() string { return strings.Join(s.lines("attempts"), " ") }, "up up up up")
-		s.awaitText(func() string { return s.tacit("job", "status", "-short", job) }, "= dead")
+		harness.AwaitText(s, func() string { return strings.Join(s.lines("attempts"), " ") }, "up up up up")
+		harness.AwaitText(s, func() string { return s.tacit("job", "status", "-short", job) }, "= dead")
 		s.awaitJob(job, "a:*@a? a:*@a? a:*@a? a:*@a?")
 	}},
 	{"no member starts beside a node that has just died", map[string]string{"k1": "", "k2": "", "b1": "", "b2": ""}, func(s stage) {
@@ -308,7 +308,7 @@ var scenarios = []struct {
 		if s.setOpen(true, "b1", "b2"); s.cluster == nil { // the embedded server waits for the node's lease
 			s.purge("k2")
 		}
-		s.awaitText(func() string { return s.history(job) }, "a:complete@b", "b:complete@b")
+		harness.AwaitText(s, func() string { return s.history(job) }, "a:complete@b", "b:complete@b")
 		if started := s.lines("started"); len(started) != 2 || strings.Contains(started[0]+started[1], "=k") {
 			s.Errorf("these members started: %q", started)
 		}
@@ -321,11 +321,11 @@ func (w *world) failOnce(name string) string { return "! mkdir " + w.path(name+"
 func (w *world) purge(name string) {
 	api := w.server.Client(w)
 	nodes, _, err := api.Nodes().List(nil)
-	w.must(err)
+	harness.Must(w, err)
 	for _, n := range nodes {
 		if n.Name == name {
 			_, _, err := api.Nodes().Purge(n.ID, nil)
-			w.must(err)
+			harness.Must(w, err)
 		}
 	}
 }

@@ -5,7 +5,6 @@ package controller
 import (
 	"flag"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"os"
@@ -63,29 +62,16 @@ func onRelease(t *testing.T, version string) *world {
 	w := newWorld(t)
 	w.cluster = harness.StartCluster(t, harness.ClusterOptions{ACL: true, Server: version})
 	policy, err := os.ReadFile(harness.Path(t, "fixtures/controller/policy.hcl"))
-	w.must(err)
-	w.upstream, w.token = w.cluster.URL, w.newToken("controller", string(policy))
+	harness.Must(w, err)
+	w.upstream, w.token = w.cluster.URL, w.cluster.NewToken(w, "controller", string(policy)).SecretID
 	return w
-}
-
-func (w *world) newToken(name, rules string) string {
-	api := w.cluster.Client(w)
-	_, err := api.ACLPolicies().Upsert(&nomad.ACLPolicy{Name: name, Rules: rules}, nil)
-	w.must(err)
-	token, _, err := api.ACLTokens().Create(&nomad.ACLToken{Type: "client", Policies: []string{name}}, nil)
-	w.must(err)
-	return token.SecretID
-}
-
-func (w *world) must(err error) {
-	if w.Helper(); err != nil {
-		w.Fatal(err)
-	}
 }
 
 func (w *world) path(name string) string { return filepath.Join(w.dir, name) }
 
-func (w *world) write(name, text string) { w.must(os.WriteFile(w.path(name), []byte(text), 0o755)) }
+func (w *world) write(name, text string) {
+	harness.Must(w, os.WriteFile(w.path(name), []byte(text), 0o755))
+}
 
 // lines returns a file's lines, of which a missing file has none.
 func (w *world) lines(name string) []string {
@@ -125,7 +111,7 @@ func (w *world) use(s *harness.Server) {
 	var err error
 	w.server = s
 	w.client, err = client.New(client.Config{Address: s.URL, Token: s.Token})
-	w.must(err)
+	harness.Must(w, err)
 }
 
 // node is an agent or a Nomad client.
@@ -145,7 +131,7 @@ func (w *world) addNodes(nodes map[string]node) {
 			w.nodes[name] = w.startAgent(name, n)
 		}
 		for name := range nodes {
-			w.awaitText(w.nodes[name].Log, "node registered")
+			harness.AwaitText(w, w.nodes[name].Log, "node registered")
 		}
 		return
 	}
@@ -186,28 +172,18 @@ func (w *world) startAgent(name string, n node) *harness.Process {
 func (w *world) setOpen(open bool, names ...string) {
 	api := w.server.Client(w)
 	nodes, _, err := api.Nodes().List(nil)
-	w.must(err)
+	harness.Must(w, err)
 	for _, n := range nodes {
 		if slices.Contains(names, n.Name) {
 			_, err := api.Nodes().ToggleEligibility(n.ID, open, nil)
-			w.must(err)
+			harness.Must(w, err)
 		}
 	}
 }
 
 // send returns the status and the body of the reply to a jobspec.
 func (w *world) send(hcl string) (int, string) {
-	req, err := http.NewRequest(http.MethodPut, w.server.URL+"/v1/jobs", strings.NewReader(hcl))
-	w.must(err)
-	req.Header.Set("Content-Type", "application/hcl")
-	req.Header.Set("X-Nomad-Token", w.server.Token)
-	req.Close = true // the server may be killed before the next
-	resp, err := http.DefaultClient.Do(req)
-	w.must(err)
-	defer resp.Body.Close()
-	body, err := io.ReadAll(resp.Body)
-	w.must(err)
-	return resp.StatusCode, string(body)
+	return w.server.SendHCL(w, http.MethodPut, "/v1/jobs", hcl)
 }
 
 func (w *world) submit(hcl string) string {
@@ -231,7 +207,7 @@ func (w *world) stop(jobs ...string) {
 	w.Helper()
 	for _, id := range jobs {
 		_, _, err := w.server.Client(w).Jobs().Deregister(id, false, nil)
-		w.must(err)
+		harness.Must(w, err)
 	}
 }
 
@@ -316,28 +292,17 @@ func (w *world) awaitJob(job, pattern string) {
 // job has been placed.
 func (w *world) awaitReason(job string, words ...string) {
 	w.Helper()
-	w.awaitText(func() string { return w.tacit("job", "status", job) }, words...)
+	harness.AwaitText(w, func() string { return w.tacit("job", "status", job) }, words...)
 	if got := w.history(job); got != "" {
 		w.Fatalf("job %s should wait, but has %s", job, got)
 	}
-}
-
-func (w *world) awaitText(get func() string, wants ...string) {
-	w.Helper()
-	harness.Eventually(w, func() error {
-		got := get()
-		if i := slices.IndexFunc(wants, func(want string) bool { return !strings.Contains(got, want) }); i >= 0 {
-			return fmt.Errorf("%q is not in:\n%s", wants[i], got)
-		}
-		return nil
-	})
 }
 
 // clear stops every job, and waits until the nodes are idle.
 func (w *world) clear() {
 	api := w.server.Client(w)
 	jobs, _, err := api.Jobs().List(nil)
-	w.must(err)
+	harness.Must(w, err)
 	for _, j := range jobs {
 		if !j.Stop {
 			w.stop(j.ID)

@@ -20,16 +20,16 @@ func TestFullDiskFailsWritesUntilThereIsSpace(t *testing.T) {
 	dir := t.TempDir()
 	server := harness.StartServer(t, nil, "-data-dir", dir)
 	client := server.Client(t)
-	must(t, putNode(client, "n1"))
+	harness.Must(t, putNode(client, "n1"))
 	register(t, client, "before")
 
 	var roomy unix.Rlimit
-	must(t, unix.Prlimit(server.PID(), unix.RLIMIT_FSIZE, nil, &roomy))
+	harness.Must(t, unix.Prlimit(server.PID(), unix.RLIMIT_FSIZE, nil, &roomy))
 	info, err := os.Stat(dataFile(dir))
-	must(t, err)
+	harness.Must(t, err)
 	// The first limit stops the file from growing, and the second a write half way.
 	for _, limit := range []uint64{uint64(info.Size()), 64 << 10} {
-		must(t, unix.Prlimit(server.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: limit, Max: roomy.Max}, nil))
+		harness.Must(t, unix.Prlimit(server.PID(), unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: limit, Max: roomy.Max}, nil))
 		for i := range 3 {
 			large := job(fmt.Sprint("refused", i), 1).SetMeta("padding", strings.Repeat("x", int(limit)))
 			if _, _, err := client.Jobs().Register(large, nil); err == nil || !strings.Contains(err.Error(), "is full") {
@@ -44,10 +44,10 @@ func TestFullDiskFailsWritesUntilThereIsSpace(t *testing.T) {
 		t.Error("the server says that it is ready")
 	}
 
-	must(t, unix.Prlimit(server.PID(), unix.RLIMIT_FSIZE, &roomy, nil))
-	must(t, ready())
+	harness.Must(t, unix.Prlimit(server.PID(), unix.RLIMIT_FSIZE, &roomy, nil))
+	harness.Must(t, ready())
 	register(t, client, "later", "later-still")
-	must(t, checkSettled(client)) // the refused jobs hold no room
+	harness.Must(t, checkSettled(client)) // the refused jobs hold no room
 	server.Kill()
 	server.Restart(t)
 	wantJobs(t, client, "before", "later", "later-still")

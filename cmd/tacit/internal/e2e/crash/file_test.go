@@ -17,27 +17,20 @@ import (
 	"github.com/tacit/tacit/cmd/tacit/internal/harness"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func dataFile(dir string) string { return filepath.Join(dir, "tacit.db") }
 
 func register(t *testing.T, client *nomad.Client, ids ...string) {
 	t.Helper()
 	for _, id := range ids {
 		_, _, err := client.Jobs().Register(job(id, 1), nil)
-		must(t, err)
+		harness.Must(t, err)
 	}
 }
 
 func wantJobs(t *testing.T, client *nomad.Client, want ...string) {
 	t.Helper()
 	stubs, _, err := client.Jobs().List(&nomad.QueryOptions{Namespace: "*"})
-	must(t, err)
+	harness.Must(t, err)
 	var got []string
 	for _, stub := range stubs {
 		got = append(got, stub.ID)
@@ -55,7 +48,7 @@ func TestUnusableDataFileStopsTheStart(t *testing.T) {
 	refused := func(why string) {
 		t.Helper()
 		before, err := os.ReadFile(dataFile(dir))
-		must(t, err)
+		harness.Must(t, err)
 		out := server.Tacit(t, "server", "-data-dir", dir, "-http", fmt.Sprint("127.0.0.1:", harness.FreePort(t)))
 		if out.Code == 0 || !strings.Contains(out.Stderr, dataFile(dir)) || !strings.Contains(out.Stderr, why) {
 			t.Errorf("exit %d, want a failure with the file's name and %q:\n%s", out.Code, why, out)
@@ -68,19 +61,19 @@ func TestUnusableDataFileStopsTheStart(t *testing.T) {
 	server.Stop()
 
 	db, err := bolt.Open(dataFile(dir), 0o600, nil)
-	must(t, err)
-	must(t, db.Update(func(tx *bolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte("99")) }))
-	must(t, db.Close())
+	harness.Must(t, err)
+	harness.Must(t, db.Update(func(tx *bolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte("99")) }))
+	harness.Must(t, db.Close())
 	refused("newer")
 
-	must(t, os.Truncate(dataFile(dir), int64(3*os.Getpagesize())))
+	harness.Must(t, os.Truncate(dataFile(dir), int64(3*os.Getpagesize())))
 	refused("damaged")
 }
 
 func TestSnapshotMovesBetweenLiveServers(t *testing.T) {
 	t.Parallel()
 	from, to := harness.StartServer(t, nil), harness.StartServer(t, nil, "-data-dir", t.TempDir())
-	must(t, putNode(from.Client(t), "n1"))
+	harness.Must(t, putNode(from.Client(t), "n1"))
 	register(t, from.Client(t), "a", "b", "c")
 	register(t, to.Client(t), "replaced")
 	snapshot := filepath.Join(t.TempDir(), "backup.snap")
@@ -101,6 +94,6 @@ func TestSnapshotMovesBetweenLiveServers(t *testing.T) {
 	to.Kill()
 	to.Restart(t)
 	wantJobs(t, to.Client(t), "a", "b", "c", "d")
-	must(t, checkAllocations(to.Client(t)))
-	must(t, checkSettled(to.Client(t)))
+	harness.Must(t, checkAllocations(to.Client(t)))
+	harness.Must(t, checkSettled(to.Client(t)))
 }

@@ -22,13 +22,13 @@ import (
 // never made again: a release that cannot read it cannot read its users' files either.
 func startOn(t *testing.T, fixture string, flags ...string) *nomad.Client {
 	packed, err := os.ReadFile(harness.Path(t, "fixtures/compat/"+fixture))
-	must(t, err)
+	harness.Must(t, err)
 	unzip, err := gzip.NewReader(bytes.NewReader(packed))
-	must(t, err)
+	harness.Must(t, err)
 	data, err := io.ReadAll(unzip)
-	must(t, err)
+	harness.Must(t, err)
 	dir := t.TempDir()
-	must(t, os.WriteFile(dataFile(dir), data, 0o600))
+	harness.Must(t, os.WriteFile(dataFile(dir), data, 0o600))
 	return harness.StartServer(t, nil, append(flags, "-data-dir", dir)...).Client(t)
 }
 
@@ -38,29 +38,29 @@ func TestFormat1IsStillRead(t *testing.T) {
 
 	wantJobs(t, client, "ci/waiting", "report")
 	versions, _, _, err := client.Jobs().Versions("report", true, nil)
-	must(t, err)
+	harness.Must(t, err)
 	source, _, err := client.Jobs().Submission("report", 0, nil)
-	must(t, err)
+	harness.Must(t, err)
 	if len(versions) != 2 || !strings.Contains(source.Source, `work_dir = "/tmp"`) {
 		t.Errorf("got %d versions, and the source %q", len(versions), source.Source)
 	}
 	live, err := liveAllocations(client)
-	must(t, err)
+	harness.Must(t, err)
 	var alloc spec.Allocation
 	_, err = client.Raw().Query("/v1/allocation/"+live[0].ID, &alloc, nil)
-	must(t, err)
+	harness.Must(t, err)
 	if check := alloc.Decision.Checks[0]; check.Name != "nomad-raw-exec-work-dir" || check.Excluded != 2 {
 		t.Errorf("the allocation's first check is %+v", check)
 	}
 
 	// Work that waited goes on, and work that was placed stays.
 	_, _, err = client.Jobs().Register(versions[0], nil)
-	must(t, err)
+	harness.Must(t, err)
 	if again, _, err := client.Jobs().Info("report", nil); err != nil || *again.Version != *versions[0].Version {
 		t.Errorf("registering what was read made a version: %v", err)
 	}
 	_, err = client.Nodes().Meta().Apply(&nomad.NodeMetaApplyRequest{NodeID: alloc.NodeID, Meta: map[string]*string{"env": new("prod")}}, nil)
-	must(t, err)
+	harness.Must(t, err)
 	harness.Eventually(t, func() error {
 		waited, _, err := client.Jobs().Allocations("ci/waiting", false, &nomad.QueryOptions{Namespace: "team"})
 		if err == nil && len(waited) != 1 {
@@ -83,12 +83,12 @@ func TestAmendmentsAndRunnersAreStillRead(t *testing.T) {
 }`, deleted)))
 
 	live, err := liveAllocations(client)
-	must(t, err)
+	harness.Must(t, err)
 	var alloc spec.Allocation
 	_, err = client.Raw().Query("/v1/allocation/"+live[0].ID, &alloc, nil)
-	must(t, err)
+	harness.Must(t, err)
 	read, _, err := client.Jobs().Info("web", nil)
-	must(t, err)
+	harness.Must(t, err)
 	if task := read.TaskGroups[0].Tasks[0]; site(read) != "mine" || task.Config["image"] != "127.0.0.1:28655/web:1" || *task.LogConfig.MaxFiles != 10 {
 		t.Errorf("the author gets %v, %v and %d log files", task.Env, task.Config, *task.LogConfig.MaxFiles)
 	}

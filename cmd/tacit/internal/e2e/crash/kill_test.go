@@ -118,7 +118,7 @@ func TestKillsLoseNothingAcknowledged(t *testing.T) {
 	client := server.Client(t)
 	var writers []*writer
 	for i := range uint64(4) {
-		must(t, putNode(client, fmt.Sprint("n", i)))
+		harness.Must(t, putNode(client, fmt.Sprint("n", i)))
 		writers = append(writers, &writer{name: fmt.Sprint("w", i), random: rand.New(rand.NewPCG(i, 0))})
 	}
 	random := rand.New(rand.NewPCG(0, 1))

@@ -49,7 +49,7 @@ var inCI = &nomad.WriteOptions{Namespace: "ci"}
 func (w *runnerWatch) moveDemand(t *testing.T, server *harness.Server, client *nomad.Client, turn int) {
 	if turn > 0 { // or its old version would run until the new one had room
 		_, _, err := client.Jobs().Deregister("pooled", true, inCI)
-		must(t, err)
+		harness.Must(t, err)
 	}
 	pooled := job("pooled", turn).SetMeta(spec.MetaRunner, `{"pool": "p`+strconv.Itoa(turn%2)+`"}`)
 	pooled.Namespace, pooled.TaskGroups[0].Count = &inCI.Namespace, new(runnerCap+1)
@@ -57,7 +57,7 @@ func (w *runnerWatch) moveDemand(t *testing.T, server *harness.Server, client *n
 		"command": "/bin/sh", "args": []string{"-c", fmt.Sprintf("echo %d $SITE >> %q; exec sleep 600", turn, w.sites)},
 	}
 	_, _, err := client.Jobs().Register(pooled, inCI)
-	must(t, err)
+	harness.Must(t, err)
 	// If every place is held by a runner in doubt, nothing may happen for a while.
 	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
 		if log := server.Log(); strings.Contains(log, "creating runner") || strings.Contains(log, "deleting runner") {
@@ -111,7 +111,7 @@ func watchRunners(t *testing.T, dataDir string) *runnerWatch {
 			request, _ := json.Marshal(wire.ProviderRequest{
 				Dir: w.dir, Controller: filepath.Base(filepath.Dir(folder)), Runner: &wire.RunnerRequest{ID: filepath.Base(folder)},
 			})
-			must(t, localprovider.Run(context.Background(), "delete", bytes.NewReader(request), io.Discard))
+			harness.Must(t, localprovider.Run(context.Background(), "delete", bytes.NewReader(request), io.Discard))
 		}
 	})
 	return w
@@ -129,11 +129,11 @@ func (w *runnerWatch) checkAllComeAndGo(t *testing.T, server *harness.Server, cl
 		harness.Eventually(t, func() error {
 			var status wire.Pools
 			_, err := client.Raw().Query("/v1/tacit/pools", &status, nil)
-			must(t, err)
+			harness.Must(t, err)
 			nodes, _, err := client.Nodes().List(&nomad.QueryOptions{Filter: `Name matches "^p[01]-"`})
-			must(t, err)
+			harness.Must(t, err)
 			running, _, err := client.Allocations().List(&nomad.QueryOptions{Namespace: inCI.Namespace, Filter: `ClientStatus == "running"`})
-			must(t, err)
+			harness.Must(t, err)
 			if have := [...]int{len(w.folders()), status.Providers[0].Runners, len(nodes), len(running)}; have != [...]int{want, want, want, want} {
 				return fmt.Errorf("there are %v runners, records, nodes and tasks, want %d of each: %+v", have, want, status)
 			}
@@ -142,12 +142,12 @@ func (w *runnerWatch) checkAllComeAndGo(t *testing.T, server *harness.Server, cl
 	}
 	await(runnerCap)
 	_, _, err := client.Jobs().Deregister("pooled", true, inCI)
-	must(t, err)
+	harness.Must(t, err)
 	await(0)
-	must(t, checkNoneForgotten(server))
+	harness.Must(t, checkNoneForgotten(server))
 
 	sites, err := os.ReadFile(w.sites)
-	must(t, err)
+	harness.Must(t, err)
 	for line := range strings.Lines(string(sites)) {
 		if revision, site, _ := strings.Cut(strings.TrimSpace(line), " "); site != "changed-"+revision {
 			t.Errorf("revision %s ran with the site %q", revision, site)

@@ -60,9 +60,9 @@ func TestFollowersNoticeThatTheServerWentAway(t *testing.T) {
 	f.agent("a")
 	job := harness.WriteFile(t, "job.hcl", batch("slow", task("t", "echo first; "+until("go")+"; echo second")))
 	waiter := harness.Start(t, f.server.Env(), harness.TacitBinary(t), "job", "run", "-wait", job)
-	f.awaitText(waiter.Log, "first\n")
+	harness.AwaitText(f, waiter.Log, "first\n")
 	follower := harness.Start(t, f.server.Env(), harness.TacitBinary(t), "alloc", "logs", "-f", "-job", "slow")
-	f.awaitText(follower.Log, "first\n")
+	harness.AwaitText(f, follower.Log, "first\n")
 
 	f.server.Restart(t)
 	f.write("go", "")

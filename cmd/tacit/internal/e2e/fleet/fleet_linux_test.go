@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -60,20 +59,14 @@ func (f *fleet) as(token string) {
 	f.server.Token = token
 	var err error
 	f.client, err = client.New(client.Config{Address: f.server.URL, Token: token})
-	f.must(err)
+	harness.Must(f, err)
 }
 
 func (f *fleet) env() []string           { return []string{"WORK=" + f.dir} }
 func (f *fleet) path(name string) string { return filepath.Join(f.dir, name) }
 
-func (f *fleet) must(err error) {
-	if f.Helper(); err != nil {
-		f.Fatal(err)
-	}
-}
-
 func (f *fleet) write(name, text string) {
-	f.must(os.WriteFile(f.path(name), []byte(text), 0o700))
+	harness.Must(f, os.WriteFile(f.path(name), []byte(text), 0o700))
 }
 
 // read returns a file's words, or "" if there is no such file.
@@ -97,18 +90,6 @@ func (f *fleet) await(want string, get func() string) {
 	})
 }
 
-// awaitText waits until what get returns contains every one of wants.
-func (f *fleet) awaitText(get func() string, wants ...string) {
-	f.Helper()
-	harness.Eventually(f, func() error {
-		got := get()
-		if i := slices.IndexFunc(wants, func(want string) bool { return !strings.Contains(got, want) }); i >= 0 {
-			return fmt.Errorf("%q is not in:\n%s", wants[i], got)
-		}
-		return nil
-	})
-}
-
 func (f *fleet) awaitFile(name, want string) {
 	f.Helper()
 	f.await(want, func() string { return f.read(name) })
@@ -120,7 +101,7 @@ func (f *fleet) agent(name string, flags ...string) *harness.Process {
 	p := harness.Start(f, f.env(), harness.TacitBinary(f), append([]string{
 		"agent", "-address", f.server.URL, "-name", name, "-node-id", name, "-data-dir", f.path(name), "-driver", "raw_exec",
 	}, flags...)...)
-	f.awaitText(p.Log, "node registered")
+	harness.AwaitText(f, p.Log, "node registered")
 	return p
 }
 
@@ -133,23 +114,15 @@ func (f *fleet) submit(job string) {
 
 func (f *fleet) send(method, path, hcl string) {
 	f.Helper()
-	req, err := http.NewRequest(method, f.server.URL+path, strings.NewReader(hcl))
-	f.must(err)
-	req.Header.Set("Content-Type", "application/hcl")
-	req.Header.Set("X-Nomad-Token", f.server.Token)
-	req.Close = true // the server may be killed before the next
-	resp, err := http.DefaultClient.Do(req)
-	f.must(err)
-	defer resp.Body.Close()
-	if body, _ := io.ReadAll(resp.Body); resp.StatusCode != http.StatusOK {
-		f.Fatalf("%s: %s", resp.Status, body)
+	if status, body := f.server.SendHCL(f, method, path, hcl); status != http.StatusOK {
+		f.Fatalf("%d: %s", status, body)
 	}
 }
 
 func (f *fleet) stop(job string) {
 	f.Helper()
 	_, err := f.client.Stop(f.Context(), job, client.StopOptions{})
-	f.must(err)
+	harness.Must(f, err)
 }
 
 // batch returns a job of one group that is tried only once.
@@ -193,7 +166,7 @@ func (f *fleet) awaitJob(job, want string) {
 // awaitReason waits until "job status" explains a job in these words.
 func (f *fleet) awaitReason(job string, words ...string) {
 	f.Helper()
-	f.awaitText(func() string { return f.tacit("job", "status", job) }, words...)
+	harness.AwaitText(f, func() string { return f.tacit("job", "status", job) }, words...)
 }
 
 func (f *fleet) awaitNode(id, status string) {

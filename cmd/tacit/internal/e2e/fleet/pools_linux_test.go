@@ -49,7 +49,7 @@ func (f *fleet) awaitPools(want string) {
 
 func (f *fleet) awaitPoolStatus(words ...string) {
 	f.Helper()
-	f.awaitText(func() string { return f.tacit("pool", "status") }, words...)
+	harness.AwaitText(f, func() string { return f.tacit("pool", "status") }, words...)
 }
 
 // holdCap fails the test if more than limit runners ever exist at once.
@@ -128,7 +128,7 @@ func TestTwentyRunnersAreLentAndTakenBack(t *testing.T) {
 
 	b.demand(30)
 	f.awaitPools("1/19")
-	f.awaitText(func() string { return fmt.Sprintf("%+v", f.pools().Pools[1]) }, "Demand:30 Target:19", "Borrowed:9", "at its cap of 20")
+	harness.AwaitText(f, func() string { return fmt.Sprintf("%+v", f.pools().Pools[1]) }, "Demand:30 Target:19", "Borrowed:9", "at its cap of 20")
 
 	a.demand(5)
 	f.awaitPoolStatus("giving up 4 of its runners", "waiting for other runners")
@@ -151,7 +151,7 @@ func TestTwentyRunnersAreLentAndTakenBack(t *testing.T) {
 	b.finish(8)
 	f.awaitPools("10/2")
 	f.reload(strings.NewReplacer("max_runners = 20", "max_runners = 12", "max      = 20", "max = 20\nmin = 12").Replace(config))
-	f.awaitText(f.server.Log, "add up to 13")
+	harness.AwaitText(f, f.server.Log, "add up to 13")
 	f.awaitPools("10/2")
 
 	f.reload(config)
@@ -177,10 +177,10 @@ func TestWorkAtAFullPoolIsRemembered(t *testing.T) {
 	f.submit(fixture(t, "build.nomad.hcl"))
 	f.awaitJob("build", "complete complete complete complete complete")
 	f.awaitPools("0")
-	f.awaitText(func() string { return f.tacit("alloc", "logs", "-job", "build") }, "on release-") // the runner is gone by now
+	harness.AwaitText(f, func() string { return f.tacit("alloc", "logs", "-job", "build") }, "on release-") // the runner is gone by now
 
 	typo := harness.WriteFile(t, "typo.hcl", batch("typo", inPool("relaese"), task("t", "true")))
-	f.awaitText(func() string { return f.tacit("job", "run", typo) }, `no pool "relaese"`, "release")
+	harness.AwaitText(f, func() string { return f.tacit("job", "run", typo) }, `no pool "relaese"`, "release")
 }
 
 func TestChoiceAmongMatchingPools(t *testing.T) {
@@ -278,7 +278,7 @@ func TestFailedAndSlowCreationBacksOff(t *testing.T) {
 
 func TestRunnerThatNeverRegistersIsDeleted(t *testing.T) {
 	f := start(t, longLease+wrapper(t, `[ $1 = list ] || { echo $1 >> $WORK/calls; exit; }`, `boot_timeout = "200ms"`)+pool("p", "odd", "min = 1", "max = 1"))
-	f.awaitText(func() string { return f.read("calls") }, "create delete create")
+	harness.AwaitText(f, func() string { return f.read("calls") }, "create delete create")
 	f.awaitPoolStatus("backing off", "register")
 }
 
@@ -349,7 +349,7 @@ func TestServerThatKeepsNothingTakesItsRunnersWithIt(t *testing.T) {
 	t.Cleanup(f.leaveNothing)
 	f.write("tacit.hcl", "provider \"local\" {}\n"+pool("p", "local", "min = 3", "max = 3"))
 	f.server = harness.StartServer(t, append(f.env(), "TMPDIR="+f.dir), "-config", f.path("tacit.hcl"))
-	f.awaitText(f.server.Log, "creating runner")
+	harness.AwaitText(f, f.server.Log, "creating runner")
 	f.server.Stop()
 	f.awaitProcesses("", 0)
 }

@@ -189,7 +189,7 @@ func TestSecondAgentWithTheSameIDWaitsItsTurn(t *testing.T) {
 	f := start(t, longLease)
 	first := f.agent("a")
 	second := harness.Start(t, f.env(), harness.TacitBinary(t), "agent", "-address", f.server.URL, "-node-id", "a", "-name", "twin", "-driver", "raw_exec")
-	f.awaitText(second.Log, "another agent")
+	harness.AwaitText(f, second.Log, "another agent")
 	f.submit(batch("once", task("t", noted("once")+"; "+forever)))
 	f.awaitFile("once", "a")
 	first.Stop()

@@ -22,7 +22,7 @@ func TestDevServerRunsWorkAndShowsItsLogs(t *testing.T) {
 	id := f.allocations("hello")[0].ID[:8]
 
 	follower := harness.Start(t, f.server.Env(), harness.TacitBinary(t), "alloc", "logs", "-f", id)
-	f.awaitText(follower.Log, "hello world from hello[0] on linux\n")
+	harness.AwaitText(f, follower.Log, "hello world from hello[0] on linux\n")
 	f.write("go", "")
 	f.await("true", func() string { return fmt.Sprint(follower.Exited()) })
 	if !regexp.MustCompile(`\nport \d{5}\n1\n2\n3\n$`).MatchString(follower.Log()) {
@@ -79,7 +79,7 @@ func TestFailedWorkIsRestartedThenRescheduled(t *testing.T) {
 	}`)
 	f.awaitJob("flaky", "failed failed")
 	f.awaitFile("runs", "run run run run")
-	f.awaitText(func() string { return f.tacit("alloc", "status", f.allocations("flaky")[1].ID) }, "Exit Code: 3", "Not Restarting")
+	harness.AwaitText(f, func() string { return f.tacit("alloc", "status", f.allocations("flaky")[1].ID) }, "Exit Code: 3", "Not Restarting")
 }
 
 func TestLifecycleHooksOrderTasks(t *testing.T) {
@@ -112,7 +112,7 @@ func TestTaskThatErrorsGivesItsPlaceBack(t *testing.T) {
 	f.submit(batch("last", task("t", "true")))
 	f.agent("a")
 	f.awaitJob("missing", "failed")
-	f.awaitText(func() string { return f.tacit("alloc", "status", f.allocations("missing")[0].ID) }, "/no/such/program")
+	harness.AwaitText(f, func() string { return f.tacit("alloc", "status", f.allocations("missing")[0].ID) }, "/no/such/program")
 	f.awaitJob("cancelled", "running")
 	f.awaitReason("last", "no room", "limit-active-tasks")
 	f.stop("cancelled")
@@ -154,7 +154,7 @@ func TestExecutableDriverDeclaresItsCapabilities(t *testing.T) {
 		"-driver", "echo="+harness.Path(t, "fixtures/fleet/echo-driver"))
 	f.awaitJob("vm", "complete@new")
 	var given struct{ Config, Env map[string]string }
-	f.must(json.Unmarshal([]byte(f.tacit("alloc", "logs", "-job", "vm")), &given))
+	harness.Must(f, json.Unmarshal([]byte(f.tacit("alloc", "logs", "-job", "vm")), &given))
 	if given.Config["image"] != "on-new" || given.Env["NOMAD_JOB_ID"] != "vm" {
 		t.Errorf("the driver was given %+v", given)
 	}

@@ -60,7 +60,7 @@ func (w *world) changes(t *testing.T) {
 		job := service("reread")
 		gateway.run(t, job)
 		typed, _, err := gateway.Client(t).Jobs().Info(job.ID, nil)
-		must(t, err)
+		harness.Must(t, err)
 		for from, text := range map[string]string{
 			"the gateway": gateway.job(t, job.ID).Raw, "Nomad": w.direct.job(t, job.ID).Raw,
 			"Nomad's client": encode(t, typed), "the jobspec": encode(t, job.parse(t)),

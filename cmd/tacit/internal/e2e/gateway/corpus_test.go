@@ -45,7 +45,7 @@ func TestRealJobsReadBackAsWritten(t *testing.T) {
 			return nil
 		})
 	}
-	must(t, group.Wait())
+	harness.Must(t, group.Wait())
 	if t.Logf("Nomad stored %d of %d valid jobs", stored.Load(), valid.Load()); stored.Load() < valid.Load()/2 {
 		t.Error("too few for a test")
 	}

@@ -64,7 +64,7 @@ func (j jobspec) String() string {
 func (j jobspec) parse(t *testing.T) *spec.Job {
 	t.Helper()
 	file, diags := hcl.Parse([]byte(j.String()), hcl.Options{})
-	must(t, diags.Err())
+	harness.Must(t, diags.Err())
 	return file.Job
 }
 
@@ -100,10 +100,10 @@ func (d door) open(t *testing.T, method, path, body string) (*http.Response, err
 func (d door) call(t *testing.T, method, path, body string) (status int, reply string) {
 	t.Helper()
 	resp, err := d.open(t, method, path, body)
-	must(t, err)
+	harness.Must(t, err)
 	defer resp.Body.Close()
 	text, err := io.ReadAll(resp.Body)
-	must(t, err)
+	harness.Must(t, err)
 	return resp.StatusCode, string(text)
 }
 
@@ -225,15 +225,8 @@ func strs(array gjson.Result) (all []string) {
 func encode(t *testing.T, value any) string {
 	t.Helper()
 	data, err := json.Marshal(value)
-	must(t, err)
+	harness.Must(t, err)
 	return string(data)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T any](t *testing.T, what string, got, want T) {

@@ -11,6 +11,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/tacit/tacit/admission/capability"
+	"github.com/tacit/tacit/cmd/tacit/internal/harness"
 )
 
 // gatedOptions has a value for each raw_exec option that some clients lack. The
@@ -55,7 +56,7 @@ func (w *world) headline(t *testing.T) {
 		}
 	}
 	fmt.Fprintf(columns, "all\t%s\n", total)
-	must(t, columns.Flush())
+	harness.Must(t, columns.Flush())
 	t.Log("\n" + table.String())
 
 	w.gateway.run(t, jobspec{ID: "plain", Job: `type = "sysbatch"`, Command: "true"})

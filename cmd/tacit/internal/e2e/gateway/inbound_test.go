@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/tidwall/sjson"
+
+	"github.com/tacit/tacit/cmd/tacit/internal/harness"
 )
 
 func (w *world) everySpellingIsAdmitted(t *testing.T) {
@@ -148,7 +150,7 @@ func (w *world) readModifyWrite(t *testing.T) {
 		equal(t, name+": read", constraintsOf(read), constraintsOf(parsed(t, job)))
 
 		typed, _, err := w.gateway.Client(t).Jobs().Info(job.ID, nil)
-		must(t, err)
+		harness.Must(t, err)
 		for from, text := range map[string]string{"the gateway": read.Raw, "Nomad": stored.Raw, "Nomad's Go client": encode(t, typed)} {
 			body := `{"Diff": true, "Job": ` + text + "}"
 			equal(t, name+": plan of the job from "+from, w.gateway.put(t, jobPath(job.ID)+"/plan", body).Get("Diff.Type").Str, "None")
@@ -157,7 +159,7 @@ func (w *world) readModifyWrite(t *testing.T) {
 		}
 
 		edited, err := sjson.Set(`{"Job": `+read.Raw+"}", "Job.Priority", 60)
-		must(t, err)
+		harness.Must(t, err)
 		w.gateway.put(t, "/v1/jobs", edited)
 		equal(t, name+": stored after an edit", constraintsOf(w.direct.job(t, job.ID)), constraintsOf(stored))
 	}
@@ -215,7 +217,7 @@ func (w *world) sources(t *testing.T) {
 	equal(t, "source after a start", source(3), second.String())
 
 	edited, err := sjson.Set(`{"Job": `+w.gateway.job(t, "source").Raw+"}", "Job.Priority", 61)
-	must(t, err)
+	harness.Must(t, err)
 	w.gateway.put(t, "/v1/jobs", edited)
 	contains(t, source(4), `"Priority":61`)
 	lacks(t, source(4), workDir)

@@ -109,7 +109,7 @@ func (w *world) replicas(t *testing.T) {
 	}
 	for n := range writers * jobsEach {
 		j := job(n%writers, n/writers)
-		must(t, register(w.gateway, j)) // either replica writes the same thing
+		harness.Must(t, register(w.gateway, j)) // either replica writes the same thing
 		stored := w.direct.job(t, j.ID)
 		equal(t, j.ID, constraintsOf(stored), storedWorkDir)
 		// Nomad makes two versions of a job whose retry overlaps the first attempt.

@@ -12,6 +12,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
+
+	"github.com/tacit/tacit/cmd/tacit/internal/harness"
 )
 
 func parsed(t *testing.T, job jobspec) gjson.Result { return gjson.Parse(encode(t, job.parse(t))) }
@@ -44,7 +46,7 @@ func (w *world) labels(t *testing.T) {
 
 	w.gateway.stock(t, "job", "stop", "-detach", job.ID)
 	typed, _, err := w.gateway.Client(t).Jobs().Info(job.ID, nil) // which has no place for a label
-	must(t, err)
+	harness.Must(t, err)
 	typed.Stop = new(false)
 	w.gateway.put(t, "/v1/jobs", encode(t, map[string]any{"Job": typed}))
 
@@ -103,7 +105,7 @@ func (w *world) events(t *testing.T) {
 	job := jobspec{ID: "evented", Config: gated, Command: "true", Job: constraint("${node.unique.name}", "=", node16)}
 	index := w.gateway.run(t, job).Get("JobModifyIndex").Raw
 	resp, err := w.gateway.open(t, http.MethodGet, "/v1/event/stream?topic=Job:evented&topic=Evaluation:evented&index="+index, "")
-	must(t, err)
+	harness.Must(t, err)
 	defer resp.Body.Close()
 	job.Task = `env { SECOND = true }`
 	w.gateway.run(t, job)
@@ -111,7 +113,7 @@ func (w *world) events(t *testing.T) {
 	var sawJob, sawName bool
 	for lines := bufio.NewReader(resp.Body); !sawJob || !sawName; {
 		line, err := lines.ReadString('\n')
-		must(t, err)
+		harness.Must(t, err)
 		for _, payload := range gjson.Get(line, "Events.#.Payload").Array() {
 			if payload.Get("Job").Exists() {
 				equal(t, "constraints in an event", constraintsOf(payload.Get("Job")), constraintsOf(parsed(t, job)))
@@ -149,10 +151,10 @@ func (w *world) namesAndStreams(t *testing.T) {
 	contains(t, w.gateway.stock(t, "alloc", "exec", "-i=false", "-t=false", allocID, "/bin/echo", "over a websocket"), "over a websocket")
 
 	resp, err := w.gateway.open(t, http.MethodGet, "/v1/client/fs/logs/"+allocID+"?task=t&type=stdout&follow=true&plain=true", "")
-	must(t, err)
+	harness.Must(t, err)
 	defer resp.Body.Close()
 	line, err := bufio.NewReader(resp.Body).ReadString('\n') // while the stream stays open
-	must(t, err)
+	harness.Must(t, err)
 	equal(t, "log", line, "started in /tmp\n")
 
 	_, page := w.direct.call(t, http.MethodGet, "/ui/jobs", "")

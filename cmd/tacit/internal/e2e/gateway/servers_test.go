@@ -104,12 +104,7 @@ func (h *house) start(t *testing.T, rules string, flags ...string) door {
 }
 
 func (h *house) token(t *testing.T, rules string) string {
-	admin, name := h.cluster.Client(t), rand.Text()
-	_, err := admin.ACLPolicies().Upsert(&nomad.ACLPolicy{Name: name, Rules: rules}, nil)
-	must(t, err)
-	created, _, err := admin.ACLTokens().Create(&nomad.ACLToken{Type: "client", Policies: []string{name}}, nil)
-	must(t, err)
-	return created.SecretID
+	return h.cluster.NewToken(t, rand.Text(), rules).SecretID
 }
 
 // with returns the gateway's door for a token with these capabilities in a namespace.

@@ -18,14 +18,8 @@ func TestSecureCluster(t *testing.T) {
 	const node = "c1-1.7.7"
 	admin := cluster.Client(t)
 	_, err := admin.Namespaces().Register(&nomad.Namespace{Name: "other"}, nil)
-	must(t, err)
-	token := func(name, rules string) string {
-		_, err := admin.ACLPolicies().Upsert(&nomad.ACLPolicy{Name: name, Rules: rules}, nil)
-		must(t, err)
-		created, _, err := admin.ACLTokens().Create(&nomad.ACLToken{Type: "client", Policies: []string{name}}, nil)
-		must(t, err)
-		return created.SecretID
-	}
+	harness.Must(t, err)
+	token := func(name, rules string) string { return cluster.NewToken(t, name, rules).SecretID }
 	start := func(secret string, flags ...string) string {
 		own := harness.Endpoint{URL: cluster.URL, Token: secret, TLS: cluster.TLS}
 		return harness.StartServer(t, own.Env(), append([]string{"-nomad", cluster.URL}, flags...)...).URL

@@ -33,14 +33,7 @@ pool "ci" {
 		t.Fatal(err)
 	}
 	newToken := func(name, rules string) *nomad.ACLToken {
-		if _, err := admin.ACLPolicies().Upsert(&nomad.ACLPolicy{Name: name, Rules: `namespace "red" { policy = "write" }` + "\n" + rules}, nil); err != nil {
-			t.Fatal(err)
-		}
-		token, _, err := admin.ACLTokens().Create(&nomad.ACLToken{Name: name, Type: "client", Policies: []string{name}}, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return token
+		return cluster.NewToken(t, name, `namespace "red" { policy = "write" }`+"\n"+rules)
 	}
 	signIn := func(b browser, secret string) {
 		b.open(pages + "sign-in")

@@ -139,29 +139,22 @@ func start(t *testing.T) *world {
 	_, err := admin.ACLPolicies().Upsert(&nomad.ACLPolicy{
 		Name: "web", Rules: "namespace \"web\" {\npolicy = \"write\"\ncapabilities = [\"sentinel-override\"]\n}\nnode { policy = \"read\" }",
 	}, nil)
-	check(t, err)
+	harness.Must(t, err)
 	for name, endpoint := range map[string]*harness.Endpoint{"ci": &w.ci, "oncall": &w.oncall} {
 		token, _, err := admin.ACLTokens().Create(&nomad.ACLToken{Name: name, Type: "client", Policies: []string{"web"}}, nil)
-		check(t, err)
+		harness.Must(t, err)
 		*endpoint = harness.Endpoint{URL: w.gateway.URL, Token: token.SecretID}
 	}
 	for _, name := range []string{"web", "ops"} {
 		_, err = admin.Namespaces().Register(&nomad.Namespace{Name: name}, nil)
-		check(t, err)
+		harness.Must(t, err)
 	}
 	return w
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (w *world) write(t *testing.T, name, text string) string {
 	path := filepath.Join(w.dir, name)
-	check(t, os.WriteFile(path, []byte(text), 0o600))
+	harness.Must(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -174,7 +167,7 @@ func (w *world) tool(t *testing.T, program string, args ...string) string {
 	if failure, ok := errors.AsType[*exec.ExitError](err); ok {
 		t.Fatalf("%s: %s", cmd, failure.Stderr)
 	}
-	check(t, err)
+	harness.Must(t, err)
 	return strings.TrimSpace(string(out))
 }
 
@@ -199,7 +192,7 @@ func want(t *testing.T, out harness.Output, succeeds bool, words string) {
 func (w *world) logged(t *testing.T, job string) (d pipeline.Decision) {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(w.dir, "decisions.jsonl"))
-	check(t, err)
+	harness.Must(t, err)
 	for _, secret := range []string{w.ci.Token, w.oncall.Token, `"debug"`, "by-rego"} {
 		if strings.Contains(string(data), secret) {
 			t.Fatalf("the log has %q:\n%s", secret, data)
@@ -207,7 +200,7 @@ func (w *world) logged(t *testing.T, job string) (d pipeline.Decision) {
 	}
 	for _, line := range slices.Backward(strings.Split(strings.TrimSpace(string(data)), "\n")) {
 		d = pipeline.Decision{}
-		if check(t, json.Unmarshal([]byte(line), &d)); d.Job == job {
+		if harness.Must(t, json.Unmarshal([]byte(line), &d)); d.Job == job {
 			return d
 		}
 	}

@@ -57,7 +57,7 @@ func (w *world) references(t *testing.T) {
 	want(t, run(t, w.ci, jobspec(t, "sly", `meta { mode = "live" }`, "count = 2", task)), true, "but for the rule's warn_only")
 
 	reply, err := http.Get(w.gateway.URL + "/v1/tacit/metrics")
-	check(t, err)
+	harness.Must(t, err)
 	defer reply.Body.Close()
 	if metrics, _ := io.ReadAll(reply.Body); !strings.Contains(string(metrics), `tacit_refusals_total{code="no-debug"} 2`) {
 		t.Errorf("the metrics are:\n%s", metrics)
@@ -97,7 +97,7 @@ func (w *world) override(t *testing.T) {
 
 func (w *world) hooks(t *testing.T) {
 	token, _, err := w.ci.Client(t).ACLTokens().Self(nil)
-	check(t, err)
+	harness.Must(t, err)
 	for hook, words := range map[string]string{"rego": "Rego refuses ci.", "webhook": "refuses " + token.AccessorID, "command": "The command refuses."} {
 		want(t, run(t, w.ci, jobspec(t, "asked", `meta { `+hook+` = "deny" }`, "", "")), false, words)
 	}
@@ -105,9 +105,9 @@ func (w *world) hooks(t *testing.T) {
 		want(t, run(t, w.ci, jobspec(t, "patched", `meta { rego = "patch" }`, "", "")), true, "")
 	}
 	stored, _, err := w.cluster.Client(t).Jobs().Info("patched", inWeb)
-	check(t, err)
+	harness.Must(t, err)
 	read, _, err := w.ci.Client(t).Jobs().Info("patched", inWeb)
-	check(t, err)
+	harness.Must(t, err)
 	if stored.Meta["checked"] != "by-rego" || read.Meta["checked"] != "" || *stored.Version != 0 || !slices.Equal(w.logged(t, "patched").Changes, []string{"rego"}) {
 		t.Errorf("Nomad has %v at version %d, and the author reads %v", stored.Meta, *stored.Version, read.Meta)
 	}
@@ -143,7 +143,7 @@ func (w *world) images(t *testing.T) {
 	}
 	for jobs, image := range map[*nomad.Jobs]string{direct: app + ":native@" + w.tool(t, "crane", "digest", app+":native"), w.ci.Client(t).Jobs(): app + ":native"} {
 		read, _, err := jobs.Info("native", inWeb)
-		if check(t, err); read.TaskGroups[0].Tasks[0].Config["image"] != image {
+		if harness.Must(t, err); read.TaskGroups[0].Tasks[0].Config["image"] != image {
 			t.Errorf("want %s, got %v", image, read.TaskGroups[0].Tasks[0].Config)
 		}
 	}
@@ -188,7 +188,7 @@ func (w *world) incident(t *testing.T) {
 	want(t, run(t, w.ci, jobspec(t, "old", waiting, "count = 3", "")), true, "")
 	w.opa.Kill()
 	log := filepath.Join(w.dir, "decisions.jsonl")
-	check(t, os.Rename(log, log+".1"))
+	harness.Must(t, os.Rename(log, log+".1"))
 
 	want(t, run(t, w.ci, jobspec(t, "new", "", "", "")), false, "Hook rego failed")
 	want(t, w.ci.Nomad(t, "job", "inspect", "-namespace", "web", "old"), true, `"old"`)

@@ -52,18 +52,6 @@ func await(t *testing.T, api *nomad.Client, id, status string, want int) {
 	})
 }
 
-func expect(t *testing.T, out harness.Output, code int, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(out.String(), part) {
-			t.Errorf("no %q in:\n%s", part, out)
-		}
-	}
-	if out.Code != code {
-		t.Errorf("exit code %d, want %d:\n%s", out.Code, code, out)
-	}
-}
-
 func on(node string) string {
 	return fmt.Sprintf("constraint {\nattribute = \"${node.unique.name}\"\nvalue = %q\n}", node)
 }
@@ -111,7 +99,7 @@ func auditListsDeaths(t *testing.T, cluster *harness.Cluster) {
 	}
 	out := cluster.Tacit(t, "audit")
 	t.Log(out)
-	expect(t, out, 1, "Allocations that died at start", `named "work_dir"`, "/no/such", "Exit Code: 1", "Jobs that lack constraints")
+	out.Want(t, 1, "Allocations that died at start", `named "work_dir"`, "/no/such", "Exit Code: 1", "Jobs that lack constraints")
 }
 
 func auditMendsJobs(t *testing.T, cluster *harness.Cluster) {
@@ -120,10 +108,10 @@ func auditMendsJobs(t *testing.T, cluster *harness.Cluster) {
 	register(t, api, text)
 	await(t, api, "team/unchanged", nomad.AllocClientStatusRunning, 1)
 
-	expect(t, cluster.Tacit(t, "audit", "-fix"), 2, "only a gateway")
-	expect(t, gateway.Tacit(t, "audit"), 1, "nomad-raw-exec-work-dir", "audit -fix")
-	expect(t, harness.StartServer(t, nil, "-nomad", cluster.URL, "-warn-only").Tacit(t, "audit", "-fix"), 2, "warn-only mode")
-	expect(t, gateway.Tacit(t, "audit", "-fix"), 0, "Jobs that were registered again", "team/unchanged  1        0\n", "Every job has its constraints")
+	cluster.Tacit(t, "audit", "-fix").Want(t, 2, "only a gateway")
+	gateway.Tacit(t, "audit").Want(t, 1, "nomad-raw-exec-work-dir", "audit -fix")
+	harness.StartServer(t, nil, "-nomad", cluster.URL, "-warn-only").Tacit(t, "audit", "-fix").Want(t, 2, "warn-only mode")
+	gateway.Tacit(t, "audit", "-fix").Want(t, 0, "Jobs that were registered again", "team/unchanged  1        0\n", "Every job has its constraints")
 	if source, _, err := api.Jobs().Submission("team/unchanged", 1, nil); err != nil || source.Source != text {
 		t.Errorf("the new version's source is %+v (%v)", source, err)
 	}
@@ -132,7 +120,7 @@ func auditMendsJobs(t *testing.T, cluster *harness.Cluster) {
 	}
 
 	register(t, api, job("half-done", "batch", group("g", 1, on("c3-1.11.3"), withWorkDir(task("t", memory(16))))))
-	expect(t, gateway.Tacit(t, "audit", "-fix"), 1, "Jobs that were left as they are", "run its finished work again")
+	gateway.Tacit(t, "audit", "-fix").Want(t, 1, "Jobs that were left as they are", "run its finished work again")
 }
 
 func impactAgreesWithADrain(t *testing.T, cluster *harness.Cluster) {
@@ -142,10 +130,10 @@ func impactAgreesWithADrain(t *testing.T, cluster *harness.Cluster) {
 	await(t, api, "everywhere", nomad.AllocClientStatusRunning, 3)
 	register(t, api, job("roomy", "service", group("g", 1, quick, "affinity {\nattribute = \"${node.unique.name}\"\nvalue = \""+node+"\"\nweight = 100\n}", task("t", memory(16)))))
 	await(t, api, "roomy", nomad.AllocClientStatusRunning, 1)
-	expect(t, cluster.Tacit(t, "impact", node), 1, "System allocations that stop")
-	expect(t, cluster.Tacit(t, "impact", "-ignore-system", node), 0, "all that must move has room")
-	expect(t, cluster.Tacit(t, "impact", "-version", "2.0.5"), 0, "Deprecated mbits")
-	expect(t, cluster.Tacit(t, "impact", "-version", "9.0.0"), 1, "9.0.0 is past the catalogue")
+	cluster.Tacit(t, "impact", node).Want(t, 1, "System allocations that stop")
+	cluster.Tacit(t, "impact", "-ignore-system", node).Want(t, 0, "all that must move has room")
+	cluster.Tacit(t, "impact", "-version", "2.0.5").Want(t, 0, "Deprecated mbits")
+	cluster.Tacit(t, "impact", "-version", "9.0.0").Want(t, 1, "9.0.0 is past the catalogue")
 
 	register(t, api, job("apart", "service", group("g", 3, quick, distinctHosts, task("t", memory(16)))))
 	register(t, api, job("large", "service", group("g", 3, quick, task("t", memory(600)))))
@@ -153,7 +141,7 @@ func impactAgreesWithADrain(t *testing.T, cluster *harness.Cluster) {
 	await(t, api, "large", nomad.AllocClientStatusRunning, 3)
 	out := cluster.Tacit(t, "impact", "-ignore-system", node)
 	t.Log(out)
-	expect(t, out, 1, "would find no room", "distinct_hosts on 2 nodes", "memory on 2 nodes")
+	out.Want(t, 1, "would find no room", "distinct_hosts on 2 nodes", "memory on 2 nodes")
 	var impact audit.Impact
 	if err := json.Unmarshal([]byte(cluster.Tacit(t, "impact", "-json", node).Stdout), &impact); err != nil {
 		t.Fatal(err)
