@@ -337,7 +337,7 @@ func TestWaitingWorkSaysWhy(t *testing.T) {
 	}
 	expect(spec.Wait{Cause: spec.NoNode, Detail: "there are no nodes"})
 	w.PutNode(slot("r", "site=office"))
-	expect(spec.Wait{Cause: spec.NoMatch, Detail: `nomad-label-site (${meta.site} = lab: profile "lab" targets it) excludes 1 of 1 node`})
+	expect(spec.Wait{Cause: spec.NoMatch, ChecksOf: "g", Detail: `nomad-label-site (${meta.site} = lab: profile "lab" targets it) excludes 1 of 1 node`})
 	w.PutNode(slot("r", "site=lab"))
 	w.submit(single("busy"))
 	expect(spec.Wait{Cause: spec.NoRoom, Detail: "the matching nodes are full: slots on 1 node"})
