@@ -26,6 +26,8 @@ type Limits struct {
 	MaxBytes int `hcl:"max_bytes,optional"`
 }
 
+const defaultMaxSteps = 2_000_000
+
 // deepest is the most that MaxDepth may be. Go ends a process whose stack
 // overflows, and encoding/json stops at this depth too.
 const deepest = 10_000
@@ -70,5 +72,5 @@ func refusal(meter *budget.Meter, sources ...Source) spec.Diagnostics {
 }
 
 func (l Limits) meter() *budget.Meter {
-	return budget.New(cmp.Or(l.MaxSteps, 2_000_000), cmp.Or(l.MaxBytes, 32<<20), min(cmp.Or(l.MaxDepth, 256), deepest))
+	return budget.New(cmp.Or(l.MaxSteps, defaultMaxSteps), cmp.Or(l.MaxBytes, 32<<20), min(cmp.Or(l.MaxDepth, 256), deepest))
 }

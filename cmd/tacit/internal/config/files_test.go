@@ -58,9 +58,16 @@ func TestAnEmptyPathIsRefused(t *testing.T) {
 	}
 }
 
+func TestAFileMayTakeMoreStepsThanAJob(t *testing.T) {
+	harness.InFolder(t, map[string]string{"long.hcl": "locals {\nimages = [\n" + strings.Repeat("\"example/application:1\",\n", 80_000) + "]\n}"})
+	if _, err := config.Load("long.hcl"); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestAStrangersFolderCannotStallOrCrashTheReader(t *testing.T) {
 	harness.InFolder(t, map[string]string{"deep.hcl": "a = " + strings.Repeat("(", 1<<20)})
-	if _, err := config.Load("."); err == nil || !strings.Contains(err.Error(), "deep.hcl line 1") {
+	if _, err := config.Load("."); err == nil || !strings.Contains(err.Error(), "deep.hcl line 1") || strings.Contains(err.Error(), "limits block") {
 		t.Errorf("got %.200v", err)
 	}
 	harness.InFolder(t, nil)
