@@ -26,7 +26,27 @@ type answer struct {
 const maxMessages = 100
 
 // otherVerdicts are the keys under which other protocols give a verdict.
-var otherVerdicts = []string{"allow", "allowed", "deny", "denied", "error", "result", "violation"}
+var otherVerdicts = []string{"allow", "allowed", "deny", "error", "result", "violation"}
+
+// isOtherVerdict reports whether a member gives a verdict in another protocol's words.
+// In a looser spelling it may be a field of the hook's own, and passes if it plainly consents.
+func isOtherVerdict(name string, value gjson.Result) bool {
+	switch lower := strings.ToLower(name); {
+	case slices.Contains(otherVerdicts, name):
+		return true
+	case lower == "allow" || lower == "allowed":
+		return value.Type != gjson.True
+	case lower == "result":
+		return value.Type != gjson.True && !isEmpty(value)
+	case lower == "denied" || slices.Contains(otherVerdicts, lower):
+		return value.Type != gjson.False && !isEmpty(value)
+	}
+	return false
+}
+
+func isEmpty(value gjson.Result) bool {
+	return slices.Contains([]string{"null", `""`, "[]", "{}"}, value.Raw)
+}
 
 func readAnswer(text []byte) (a answer, err error) {
 	var members map[string]json.RawMessage
@@ -51,7 +71,7 @@ func readAnswer(text []byte) (a answer, err error) {
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		var inner answer
 		nested := json.Unmarshal(members[name], &inner) == nil && (inner.Errors != nil || inner.Patch != nil)
-		if nested || slices.Contains(otherVerdicts, strings.ToLower(name)) {
+		if nested || isOtherVerdict(name, gjson.ParseBytes(members[name])) {
 			return a, fmt.Errorf(`its answer has %q, but none of "errors", "warnings" and "patch"`, name)
 		}
 	}

@@ -121,6 +121,9 @@ func TestWhatIsNoClearAnswerRefuses(t *testing.T) {
 		{200, `{"errors": "no"}`, "list of strings", false},
 		{200, `{"allowed": false}`, `"allowed"`, false},
 		{200, `{"Allowed": false}`, `"Allowed"`, false},
+		{200, `{"Allowed": true, "Error": "no"}`, `"Error"`, false},
+		{200, `{"Result": false}`, `"Result"`, false},
+		{200, `{"allow": true}`, `"allow"`, false},
 		{200, `{"denied": true}`, `"denied"`, false},
 		{200, `{"pad": "` + strings.Repeat("x", outside.MaxAnswer) + `"}`, "over the limit", false},
 		{200, patch(`{"op": "remove", "path": "/Nothing/here"}`), "does not apply", false},
@@ -133,6 +136,14 @@ func TestWhatIsNoClearAnswerRefuses(t *testing.T) {
 		r := submit(t, &hook.Hook{Terms: patient, URL: answering(t, c.status, c.text), OPA: c.opa})
 		if !strings.Contains(r.Error, c.want) {
 			t.Errorf("%d %.60s: got %q, want %q", c.status, c.text, r.Error, c.want)
+		}
+	}
+}
+
+func TestAHooksOwnFieldsMayConsent(t *testing.T) {
+	for _, text := range []string{`{"Allowed": true, "Errors": null}`, `{"Error": "", "Warnings": null}`, `{"denied": false}`, `{"Deny": [], "Result": true}`, `{"took": 3}`} {
+		if r := submit(t, &hook.Hook{Terms: patient, URL: answering(t, 200, text)}); !r.Valid() {
+			t.Errorf("%s: got %q", text, r.Error)
 		}
 	}
 }
