@@ -8,6 +8,9 @@ import (
 	"github.com/tacit/tacit/admission/spec"
 )
 
+// shellWords are commands that only a shell has.
+var shellWords = []string{"eval", "exec", "exit", "export", "set", "source", "unset"}
+
 // checkProgram checks the file that the driver runs, if it lies in the task's folder.
 func (t *task) checkProgram() {
 	for _, mount := range t.VolumeMounts {
@@ -32,6 +35,9 @@ func (t *task) checkProgram() {
 		if meant := t.files.named(path.Base(file)); meant != "" && !path.IsAbs(file) {
 			t.report(finding{code: codeMissingFile, path: t.option(t.driver.File)},
 				"Task %q runs %.200q, but its file of that name is %.200q, where the driver does not look. Give that path.", t.Name, program, meant)
+		} else if launched && slices.Contains(shellWords, file) {
+			t.report(finding{code: codeMissingFile, certain: t.aloneInFolder(), path: t.option(t.driver.File)},
+				`Task %q runs %q, which only a shell has. Run /bin/sh, with "-c" and the command line in args.`, t.Name, file)
 		}
 		return
 	}

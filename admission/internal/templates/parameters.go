@@ -91,7 +91,8 @@ func isRegexp(pattern string) bool {
 }
 
 // isYAML judges only the structure of a plain document. A client takes more tags,
-// keys and values than this parser does, so no letter keeps its meaning.
+// keys and values than this parser does, so no letter keeps its meaning. It also
+// stops at the end of the first value, whatever follows.
 func isYAML(document string) bool {
 	if len(document) > longestParsed || strings.TrimSpace(document) == "" || strings.ContainsAny(document, `!&*<?~#%\`) || strings.Contains(document, "--") || strings.Contains(document, "..") {
 		return true
@@ -102,7 +103,7 @@ func isYAML(document string) bool {
 		}
 		return r
 	}, []byte(document)))
-	return err == nil
+	return err == nil || strings.Contains(err.Error(), "<document start>")
 }
 
 func isServiceQuery(query string) bool {

@@ -69,9 +69,6 @@ var programs = []string{
 	"php", "python", "python2", "python3", "ruby", "sh", "sleep", "sudo", "systemctl", "tail", "wget",
 }
 
-// shellWords are commands that only a shell has.
-var shellWords = []string{"eval", "exec", "exit", "export", "set", "source", "unset"}
-
 var programFolders = []string{"/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/usr/local/bin/", "/usr/local/sbin/"}
 
 // isCommand refuses only what is plainly written for a shell: a path may hold spaces.
@@ -81,7 +78,7 @@ func isCommand(text string) bool {
 	}
 	words := strings.Fields(text)
 	if len(words) < 2 {
-		return !slices.Contains(shellWords, text)
+		return true
 	}
 	cut := strings.LastIndex(words[0], "/") + 1
 	if slices.Contains(programs, words[0]) || slices.Contains(programFolders, words[0][:cut]) && !strings.ContainsAny(words[0], hole) {
