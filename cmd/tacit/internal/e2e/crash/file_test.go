@@ -72,7 +72,8 @@ func TestUnusableDataFileStopsTheStart(t *testing.T) {
 
 func TestSnapshotMovesBetweenLiveServers(t *testing.T) {
 	t.Parallel()
-	from, to := harness.StartServer(t, nil), harness.StartServer(t, nil, "-data-dir", t.TempDir())
+	config := harness.WriteFile(t, "tacit.hcl", siteChange)
+	from, to := harness.StartServer(t, nil, "-config", config), harness.StartServer(t, nil, "-config", config, "-data-dir", t.TempDir())
 	harness.Must(t, putNode(from.Client(t), "n1"))
 	register(t, from.Client(t), "a", "b", "c")
 	register(t, to.Client(t), "replaced")
