@@ -64,8 +64,8 @@ func mend(ctx context.Context, cmd *cli.Command, cluster *audit.Cluster) ([]audi
 
 func readCluster(ctx context.Context, cmd *cli.Command) (*audit.Cluster, error) {
 	var rules *pipeline.Policy
-	if cmd.IsSet("config") {
-		loaded, err := loadConfig(cmd, cmd.StringSlice("config"))
+	if paths := optionalConfig(cmd, func(text string) { warnf(cmd, "%s.", text) }); len(paths) > 0 {
+		loaded, err := loadConfig(cmd, paths)
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/urfave/cli/v3"
 
@@ -71,4 +72,15 @@ func loadCatalogue(cmd *cli.Command) (*capability.Catalogue, error) {
 		return catalogue.Advertised(), nil
 	}
 	return catalogue, nil
+}
+
+// optionalConfig returns the paths of -config for a command that has always taken an empty
+// one, as an unset shell variable gives, for none. It says so, since a policy may have been meant.
+func optionalConfig(cmd *cli.Command, warn func(string)) []string {
+	paths := cmd.StringSlice("config")
+	if slices.Equal(paths, []string{""}) {
+		warn("-config is empty, so no configuration is read")
+		return nil
+	}
+	return paths
 }

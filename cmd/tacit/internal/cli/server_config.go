@@ -15,7 +15,7 @@ import (
 
 // loadConfig reads -config, lets -placement-strategy win over it, and logs its warnings.
 func (s *server) loadConfig() (*config.Config, error) {
-	loaded, err := config.Load(s.cmd.StringSlice("config")...)
+	loaded, err := config.Load(optionalConfig(s.cmd, func(text string) { s.log.Warn(text) })...)
 	if err != nil {
 		return nil, err
 	}
