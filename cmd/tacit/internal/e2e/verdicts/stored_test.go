@@ -41,7 +41,7 @@ func compareDefaults(t *testing.T, client *nomad.Client) {
 	}
 	for i, c := range cases {
 		job := decode(t, c.Job)
-		if len(faults(job)) > 0 || storedDifferently.MatchString(c.Change) {
+		if len(faults(chain, job)) > 0 || storedDifferently.MatchString(c.Change) {
 			continue
 		}
 		stored, err := register(client, c.Job)

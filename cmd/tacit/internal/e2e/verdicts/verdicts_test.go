@@ -32,10 +32,14 @@ var chain = admission.NewChain(admission.Config{})
 
 // faults returns Tacit's refusals of a job, apart from those that foretell a
 // task's death on a client, which a Nomad server does not look for.
-func faults(job *spec.Job) []string {
+func faults(chain admission.Chain, job *spec.Job) []string {
 	diags := chain.Admit(job).Diagnostics
 	return slices.DeleteFunc(diags, func(d spec.Diagnostic) bool { return d.Rule == "driver-config" || d.Rule == "preflight" }).Lines(spec.Error)
 }
+
+// withoutCatalogue judges mutants. The catalogue rightly refuses some that a Nomad
+// server takes, such as a qemu task with too little memory to boot.
+var withoutCatalogue = slices.DeleteFunc(slices.Clone(chain), func(h admission.Hook) bool { return h.Name == "capabilities" })
 
 func decode(t *testing.T, data []byte) *spec.Job {
 	t.Helper()
@@ -82,7 +86,7 @@ func TestCorpusGetsNomadsVerdicts(t *testing.T) {
 		file, diags := hcl.Parse(f.Source, hcl.Options{Filename: f.Name})
 		verdict, found := harness.Unparsable, diags.Lines(spec.Error)
 		if file != nil {
-			if verdict, found = harness.Valid, faults(file.Job); len(found) > 0 {
+			if verdict, found = harness.Valid, faults(chain, file.Job); len(found) > 0 {
 				verdict = harness.Invalid
 			}
 		}
@@ -94,7 +98,7 @@ func TestCorpusGetsNomadsVerdicts(t *testing.T) {
 
 func TestJobsThatUseEveryBlockAreValid(t *testing.T) {
 	for _, job := range ownJobs(t) {
-		if found := faults(&spec.Job{Job: *job}); len(found) > 0 {
+		if found := faults(chain, &spec.Job{Job: *job}); len(found) > 0 {
 			t.Errorf("%s: %q", *job.ID, found)
 		}
 	}
@@ -134,7 +138,7 @@ func compareVerdicts(t *testing.T, client *nomad.Client, jobs []*nomad.Job) {
 	var refused, missed int
 	for range *mutants {
 		mutant := m.mutate(random, jobs[random.IntN(len(jobs))])
-		theirs, ours := nomadFaults(t, client, mutant.Job), faults(decode(t, mutant.Job))
+		theirs, ours := nomadFaults(t, client, mutant.Job), faults(withoutCatalogue, decode(t, mutant.Job))
 		switch {
 		case slices.ContainsFunc(theirs, needsEnterprise.MatchString): // the community edition has no verdict to give
 		case len(theirs) > 0:
