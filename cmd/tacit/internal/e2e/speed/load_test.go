@@ -73,21 +73,26 @@ type cost struct {
 // measure runs a workload for one period, after a short warm-up.
 func (t target) measure(b *testing.B, w workload) cost {
 	b.Helper()
-	_, warmed := t.drive(b, w, 0, math.MaxInt32, period/6)
-	c, _ := t.drive(b, w, warmed, math.MaxInt32, period)
+	_, warmed := t.drive(b, callers, w, 0, math.MaxInt32, period/6)
+	c, _ := t.drive(b, callers, w, warmed, math.MaxInt32, period)
 	return c
 }
 
 // run makes requests from to to of a workload.
 func (t target) run(b *testing.B, w workload, from, to int) cost {
 	b.Helper()
-	c, _ := t.drive(b, w, from, to, 10*time.Minute)
+	return t.runWith(b, callers, w, from, to)
+}
+
+func (t target) runWith(b *testing.B, callers int, w workload, from, to int) cost {
+	b.Helper()
+	c, _ := t.drive(b, callers, w, from, to, 10*time.Minute)
 	return c
 }
 
 // drive makes requests from to to, or as many as the time allows, and returns
 // the number of the next. Work that the server does after replying counts too.
-func (t target) drive(b *testing.B, w workload, from, to int, limit time.Duration) (cost, int) {
+func (t target) drive(b *testing.B, callers int, w workload, from, to int, limit time.Duration) (cost, int) {
 	b.Helper()
 	var (
 		next      atomic.Int64

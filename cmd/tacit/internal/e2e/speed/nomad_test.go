@@ -27,7 +27,8 @@ func TestMain(m *testing.M) {
 }
 
 // BenchmarkServer sends the same requests to both servers. In neither does a
-// job fit a node, so each registration ends in a blocked evaluation.
+// job fit a node, so each registration ends in a blocked evaluation. Nomad slows
+// down as it fills, so reads and registrations are measured both empty and full.
 func BenchmarkServer(b *testing.B) {
 	for _, load := range []struct {
 		job           string
@@ -36,22 +37,25 @@ func BenchmarkServer(b *testing.B) {
 		b.Run(fmt.Sprintf("%s-%d", load.job, load.callers), func(b *testing.B) {
 			s, nomad, tacit := loadSample(b, load.job), startNomad(b), startEmbedded(b, "-nodes", harness.Path(b, "fixtures/nodes"))
 			heading("Work", "CPU, ms", "Replies a second", "p99, ms")
-			compare := func(work string, r request, jobs int) turns {
-				all := wrk{r, load.callers, jobs}.alternate(b, nomad, tacit)
+			show := func(work string, all turns) turns {
 				row(work, all.compare("%.3f", cpuMs, less), all.compare("%.0f", perSecond, more), all.compare("%.1f", p99Ms, less))
 				return all
 			}
-			read := func(work string, from, to int) {
-				nomad.run(b, s.register(), from, to)
-				tacit.run(b, s.register(), from, to)
-				compare(work, readAnyJob(""), to)
+			inTurns := func(r request, jobs int) turns { return wrk{r, load.callers, jobs}.alternate(b, nomad, tacit) }
+			register := func(from, to int) turns {
+				return turns{{nomad.runWith(b, load.callers, s.register(), from, to), tacit.runWith(b, load.callers, s.register(), from, to)}}
 			}
-			compare("Parse", s.parse()(anyJob), 0)
-			compare("Validate", s.validate()(anyJob), 0)
-			read("Read the only job", 0, 1)
-			read(fmt.Sprintf("Read, among %d jobs", load.jobs), 1, load.jobs)
-			fmt.Printf("With %d jobs, Nomad holds %.0f MB and Tacit %.0f MB.\n", load.jobs, nomad.memory(b), tacit.memory(b))
-			row("Register, until evaluated", "", compare("Register", s.register()(anyJob), 0).compare("%.0f", settled, more), "")
+
+			show("Parse", inTurns(s.parse()(anyJob), 0))
+			show("Validate", inTurns(s.validate()(anyJob), 0))
+			register(0, 1)
+			show("Read the only job", inTurns(readAnyJob(""), 1))
+			first := show(fmt.Sprintf("Register the first %d jobs", load.jobs), register(1, load.jobs))
+			row("The same, until they are evaluated", "", first.compare("%.0f", settled, more), "")
+			nomadMB, tacitMB := nomad.memory(b), tacit.memory(b)
+			show("Read one of those", inTurns(readAnyJob(""), load.jobs))
+			show("Register more", inTurns(s.register()(anyJob), 0))
+			fmt.Printf("\nWith %d jobs, Nomad holds %.0f MB and Tacit %.0f MB.\n", load.jobs, nomadMB, tacitMB)
 		})
 	}
 }

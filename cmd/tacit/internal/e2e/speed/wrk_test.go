@@ -102,7 +102,11 @@ func (all turns) compare(format string, figure func(cost) float64, ratio func(fi
 		a, b := figure(pair[0]), figure(pair[1])
 		first, second, ratios = append(first, a), append(second, b), append(ratios, ratio(a, b))
 	}
-	return fmt.Sprintf(format+" / "+format+": %.1fx (%.1f to %.1f)", median(first), median(second), median(ratios), slices.Min(ratios), slices.Max(ratios))
+	text := fmt.Sprintf(format+" / "+format+": %.1fx", median(first), median(second), median(ratios))
+	if len(all) > 1 {
+		text += fmt.Sprintf(" (%.1f to %.1f)", slices.Min(ratios), slices.Max(ratios))
+	}
+	return text
 }
 
 func less(first, second float64) float64 { return first / second }
