@@ -173,20 +173,22 @@ func (w *world) auditAndImpact(t *testing.T) {
 		ID: "reverted", Job: constraint("${node.unique.name}", "=", node19), Group: healthyAfter("1ms"), Command: sleep,
 		Task: "template {\ndata = \"x\"\ndestination = \"local/x\"\nonce = true\n}",
 	}
-	awaitJob := func(path, want string) {
+	await := func(route, path, want string) {
 		harness.Eventually(t, func() error {
-			if got := w.direct.job(t, old.ID).Get(path).Raw; got != want {
-				return fmt.Errorf("%s is %s", path, got)
+			if got := w.direct.get(t, route).Get(path).Raw; got != want {
+				return fmt.Errorf("%s of %s is %s", path, route, got)
 			}
 			return nil
 		})
 	}
 	w.direct.run(t, old)
-	awaitJob("Stable", "true")
+	await(jobPath(old.ID), "Stable", "true")
 	next := w.gateway.evaluated(t, w.gateway.run(t, jobspec{ID: old.ID, Job: old.Job, Group: healthyAfter("4m"), Config: gated, Command: sleep}))
 	deployment := next.Get("DeploymentID").Str
 	w.gateway.put(t, "/v1/deployment/fail/"+deployment, `{"DeploymentID": "`+deployment+`"}`)
-	awaitJob("[Version,Stable]", "[2,true]")
+	await(jobPath(old.ID), "[Version,Stable]", "[2,true]")
+	// The allocation follows the job a moment later.
+	await(jobPath(old.ID)+"/allocations", `#(ClientStatus=="running")#.JobVersion`, "[2]")
 	for name, way := range ways {
 		report := ask(way, 1, "audit")
 		equal(t, "jobs, from "+name, report.Get("Jobs.#.[JobID,Missing.#.Name]").Raw, `[["reverted",["nomad-template-once"]]]`)
